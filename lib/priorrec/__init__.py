@@ -1,0 +1,34 @@
+"""Sequential recommenders pretrained on synthetic data only.
+
+Names load on first use, so that `import priorrec` and `priorrec --help` are instant.
+"""
+
+import pkgutil
+from typing import Any
+
+_PUBLIC = {
+    "Log": "data.log",
+    "read_log": "data.reading",
+    "InputError": "errors",
+    "Recommender": "models.base",
+    "EvidencePFN": "models.evidence.model",
+    "make_model": "models.registry",
+    "model_names": "models.registry",
+    "load": "models.registry",
+    "Protocol": "evaluation.protocol",
+    "evaluate": "evaluation.evaluator",
+    "describe": "evaluation.describe",
+    "BehaviourPrior": "priors.behaviour",
+    "pretrain": "training.pretrain",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'priorrec' has no attribute '{name}'")
+    return pkgutil.resolve_name(f"priorrec.{_PUBLIC[name]}:{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

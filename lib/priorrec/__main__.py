@@ -1,0 +1,3 @@
+from priorrec.cli import main
+
+main()

@@ -1,0 +1,79 @@
+"""Frozen settings that refuse unknown names, wrong types and values out of range."""
+
+import dataclasses
+import functools
+import math
+import numbers
+import os
+import types
+import typing
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from priorrec.errors import InputError
+
+
+def setting(default: Any, low: float | None = None, high: float | None = None) -> Any:
+    """A numeric field with inclusive bounds."""
+    return dataclasses.field(default=default, metadata={"low": low, "high": high})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """Base of every configuration. Fields are numbers, text, flags, `Literal` choices, None or other configs."""
+
+    def __post_init__(self) -> None:
+        hints = _hints(type(self))
+        for field in dataclasses.fields(self):
+            value = _checked(field.name, getattr(self, field.name), hints[field.name])
+            object.__setattr__(self, field.name, value)
+            low, high = field.metadata.get("low"), field.metadata.get("high")
+            if value is not None and low is not None and value < low:
+                raise InputError(f"{field.name} is {value}; it must be at least {low}.")
+            if value is not None and high is not None and value > high:
+                raise InputError(f"{field.name} is {value}; it must be at most {high}.")
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some settings changed. A dict changes part of a nested config: `train={"steps": 10}`."""
+        known = [field.name for field in dataclasses.fields(self)]
+        for name, value in changes.items():
+            if name not in known:
+                raise InputError(f"Unknown setting '{name}'. Choose from: {', '.join(known) or 'none'}.")
+            if isinstance(value, Mapping) and isinstance(getattr(self, name), Config):
+                changes[name] = getattr(self, name).replace(**value)
+        return dataclasses.replace(self, **changes)
+
+    def to_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Self:
+        return cls().replace(**values)
+
+
+@functools.cache
+def _hints(config_class: type) -> dict[str, Any]:
+    return typing.get_type_hints(config_class)
+
+
+def _checked(name: str, value: Any, hint: Any) -> Any:
+    """The value as the plain type that JSON can store."""
+    if typing.get_origin(hint) in (types.UnionType, typing.Union):
+        return None if value is None else _checked(name, value, typing.get_args(hint)[0])
+    if typing.get_origin(hint) is Literal:
+        if value not in typing.get_args(hint):
+            raise InputError(f"{name} is {value!r}. Choose from: {', '.join(map(str, typing.get_args(hint)))}.")
+        return value
+    if hint is str and isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if issubclass(hint, Config) and isinstance(value, Mapping):
+        return hint.from_dict(value)
+    if hint in (int, float):
+        kind, wanted = (numbers.Integral, "a whole number") if hint is int else (numbers.Real, "a finite number")
+        if isinstance(value, bool) or not isinstance(value, kind) or not math.isfinite(value):
+            raise InputError(f"{name} is {value!r}; it must be {wanted}.")
+        return hint(value)
+    if not isinstance(value, hint):
+        raise InputError(f"{name} is {value!r}; it must be of type {hint.__name__}.")
+    return value

@@ -1,0 +1,1 @@
+"""Logs and how they are read, filtered and split."""

@@ -1,0 +1,106 @@
+"""Cutting a log into what a model may fit and what it is asked about."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from priorrec.data.histories import Histories
+from priorrec.data.log import Log
+from priorrec.errors import InputError
+
+SplitName = Literal["leave-one-out", "temporal", "next-basket"]
+TRAIN, VALID, TEST = 0, 1, 2
+TEMPORAL_QUANTILES = (0.8, 0.9)
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    """Queries and their answers, row by row, in the positions of the fitted log."""
+
+    histories: Histories
+    targets: Histories  # At least one a row; -1 is an item that the fit does not know.
+
+    def __len__(self) -> int:
+        return len(self.histories)
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        return type(self)(self.histories.take(rows), self.targets.take(rows))
+
+    def sample(self, count: int, seed: int = 0) -> Self:
+        """At most `count` rows, drawn at random."""
+        return self.take(np.sort(np.random.default_rng(seed).permutation(len(self))[:count]))
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    train: Log
+    valid: Holdout | None  # None when the validation events are part of `train`, or there are none.
+    test: Holdout
+
+
+def split_log(log: Log, split: SplitName = "leave-one-out", fit_on_valid: bool = False) -> Split:
+    """The fitted log holds only items that it has events or text for, so the test events cannot shape it."""
+    parts = event_parts(log, split)
+    train = log.with_histories(log.histories.keep(parts <= (VALID if fit_on_valid else TRAIN))).compact()
+    test = _holdout(log, train, parts, TEST, split)
+    if len(test) == 0 or train.n_events == 0:
+        raise InputError(f"No user can be scored under the {split} split. {_REMEDIES[split]}")
+    valid = None if fit_on_valid else _holdout(log, train, parts, VALID, split)
+    return Split(train, valid or None, test)
+
+
+def hold_out_last(log: Log) -> tuple[Log, Holdout]:
+    """For a model that is given no validation set: hide each user's last event. Positions do not change."""
+    histories = log.histories
+    hidden = (histories.steps_from_end == 0) & np.repeat(histories.lengths >= 2, histories.lengths)
+    rest = histories.keep(~hidden)
+    holdout = Holdout(rest, histories.keep(hidden)).take(np.flatnonzero(histories.lengths >= 2))
+    return replace(log, histories=rest), holdout
+
+
+def without_test_events(log: Log, split: SplitName) -> Log:
+    return log.with_histories(log.histories.keep(event_parts(log, split) < TEST))
+
+
+def shuffle_ties(log: Log, seed: int = 0) -> Log:
+    """Put each user's events that share a timestamp in random order."""
+    histories = log.histories
+    if histories.times is None:
+        return log
+    noise = np.random.default_rng(seed).random(log.n_events)
+    return replace(log, histories=histories.pick(np.lexsort((noise, histories.times, histories.rows))))
+
+
+def event_parts(log: Log, split: SplitName) -> np.ndarray:
+    """TRAIN, VALID or TEST for each event."""
+    histories, lengths = log.histories, log.histories.lengths
+    if split == "leave-one-out":
+        return np.where(np.repeat(lengths >= 3, lengths), np.maximum(TEST - histories.steps_from_end, TRAIN), TRAIN)
+    if histories.times is None:
+        raise InputError(f"The {split} split needs timestamps, and this log has none. Use leave-one-out.")
+    if split == "temporal":
+        return np.searchsorted(np.quantile(histories.times, TEMPORAL_QUANTILES, method="lower"), histories.times)
+    basket = np.cumsum(np.diff(histories.times, prepend=histories.times[:1]) != 0)
+    first, last = (np.repeat(basket[at], lengths) for at in (histories.offsets[:-1], histories.offsets[1:] - 1))
+    # A user's first basket is always fitted, so one with two baskets has a test but no validation.
+    return np.where(basket == first, TRAIN, np.maximum(TEST - (last - basket), TRAIN))
+
+
+def _holdout(log: Log, train: Log, parts: np.ndarray, part: int, split: SplitName) -> Holdout:
+    before, answers = log.histories.keep(parts < part), log.histories.keep(parts == part)
+    rows = np.flatnonzero((before.lengths > 0) & (answers.lengths > 0))
+    if split == "next-basket":
+        distinct = answers.take(rows).matrix(log.n_items)
+        targets = Histories.from_lengths(np.diff(distinct.indptr), distinct.indices)
+    else:
+        targets = answers.take(rows, np.ones(len(rows), np.int64))
+    positions = train.catalog.positions(log.catalog.ids).astype(np.int32)
+    return Holdout(train.translate(before.take(rows), log), replace(targets, items=positions[targets.items]))
+
+
+_REMEDIES = {
+    "leave-one-out": "It needs users with at least three events.",
+    "temporal": "It needs users with events both before and after the cut-off; try leave-one-out.",
+    "next-basket": "It needs users with at least two distinct timestamps; try leave-one-out.",
+}

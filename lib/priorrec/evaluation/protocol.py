@@ -1,0 +1,46 @@
+"""The one protocol that every model is measured by."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from priorrec.config import Config, setting
+from priorrec.data.log import Log
+from priorrec.data.splits import Holdout, Split, SplitName, shuffle_ties, split_log, without_test_events
+from priorrec.errors import InputError
+from priorrec.models.ranking import Seen
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol(Config):
+    split: SplitName = "leave-one-out"
+    fit_on: Literal["train", "train+valid"] = "train"
+    negatives: int | None = setting(None, low=1)
+    seen: Seen = "auto"
+    ties: Literal["file", "shuffle"] = "file"
+    events: Literal["test", "valid"] = "test"  # "valid" deletes the test events first, for choosing settings.
+    seed: int = setting(0, low=0)
+
+    def apply(self, log: Log) -> Split:
+        if self.ties == "shuffle":
+            log = shuffle_ties(log, self.seed)
+        if self.events == "valid":
+            log = without_test_events(log, self.split)
+        return split_log(log, self.split, self.fit_on == "train+valid")
+
+
+def draw_negatives(holdout: Holdout, n_items: int, count: int, seed: int) -> np.ndarray:
+    """[rows, count] distinct items, uniform over those that are neither in a row's history nor its targets."""
+    rng = np.random.default_rng(seed)
+    negatives = np.empty((len(holdout), count), np.int32)
+    for row in range(len(holdout)):
+        barred = np.unique(np.concatenate([[-1], holdout.histories[row], holdout.targets[row]]))[1:]
+        if n_items - len(barred) < count:
+            raise InputError(
+                f"A user has only {n_items - len(barred)} unseen items, too few for {count} negatives. "
+                "Ask for fewer, or rank the whole catalogue."
+            )
+        draws = rng.choice(n_items - len(barred), count, replace=False)
+        negatives[row] = draws + np.searchsorted(barred - np.arange(len(barred)), draws, side="right")
+    return negatives

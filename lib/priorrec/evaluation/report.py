@@ -1,0 +1,71 @@
+"""The outcome of an evaluation, as JSON, a data frame, text or a notebook table."""
+
+import dataclasses
+import html
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+HEADLINE = "ndcg@10"
+SHOWN = ("hr@1", "hr@10", "ndcg@5", HEADLINE, "mrr@10")
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    data: dict[str, Any]
+    protocol: dict[str, Any]
+    results: list[dict[str, Any]]
+    versions: dict[str, str]
+    hardware: dict[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Every metric and the seconds taken, indexed by model."""
+        rows = [
+            {"model": result["model"], **result["metrics"]}
+            | {f"{phase}_seconds": seconds for phase, seconds in result["seconds"].items()}
+            for result in self.results
+        ]
+        return pd.DataFrame(rows).set_index("model")
+
+    @property
+    def caption(self) -> str:
+        data, protocol = self.data, self.protocol
+        rivals = f"{protocol['negatives']} sampled negatives" if protocol["negatives"] else "whole catalogue"
+        return (
+            f"{data['name']}{' (synthetic)' if data['synthetic'] else ''}: {data['users']:,} users, "
+            f"{data['items']:,} items, {data['events']:,} events\n"
+            f"{protocol['split']}, {protocol['events']} events, fitted on {protocol['fit_on']}, {rivals}, "
+            f"seen items {protocol['seen']}, ties: {protocol['ties']}, seed {protocol['seed']}\n"
+            f"{protocol['users_scored']:,} users scored, {protocol['users_not_scored']:,} not; "
+            f"{protocol['unknown_targets']:,} targets unknown to the fit, {protocol['repeat_targets']:,} repeats"
+        )
+
+    def table(self) -> pd.DataFrame:
+        """The figures as printed."""
+        return pd.DataFrame([_row(result) for result in self.results]).fillna("")
+
+    def __repr__(self) -> str:
+        return f"{self.caption}\n\n{self.table().to_string(index=False)}"
+
+    def _repr_html_(self) -> str:
+        caption = html.escape(self.caption).replace("\n", "<br>")
+        return f"<p>{caption}</p>{self.table().to_html(index=False, border=0)}"
+
+
+def _row(result: dict[str, Any]) -> dict[str, str]:
+    row = {"model": result["model"] + (" + text" if result["text"] else "")}
+    row |= {name: f"{result['metrics'][name]:.4f}" for name in SHOWN}
+    row[f"{HEADLINE} 95%"] = "{:.4f} to {:.4f}".format(*result["ci95"][HEADLINE])
+    if "std" in result:
+        row["sd over seeds"] = f"{result['std'][HEADLINE]:.4f}"
+    for name in ("repeat", "new"):
+        if f"{name} targets" in result["slices"]:
+            row[name] = f"{result['slices'][f'{name} targets'][HEADLINE]:.4f}"
+    row["seconds"] = f"{sum(result['seconds'].values()):.1f}"
+    if "difference" in result:
+        row["against the first"] = "{:+.4f} to {:+.4f}".format(*result["difference"]["ci95"][HEADLINE])
+    return row

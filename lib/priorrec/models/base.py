@@ -1,0 +1,167 @@
+"""The interface of every recommender. A model supplies `_fit` and `score`; the rest is written once, here."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from priorrec.config import Config, setting
+from priorrec.data.histories import Histories
+from priorrec.data.log import Log
+from priorrec.data.splits import Holdout
+from priorrec.errors import InputError
+from priorrec.models import queries
+from priorrec.models.ranking import Eligibility, Seen, resolve_seen, top_items
+from priorrec.storage import PathLike, prefixed, save_bundle
+
+Ids = Iterable[object]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelConfig(Config):
+    seed: int = setting(0, low=0)
+
+
+class Recommender(ABC):
+    """Settings go to the constructor by name: `Ease(max_items=2000)`."""
+
+    family: ClassVar[str]  # Its name in the registry when it has its default settings.
+    default_config: ClassVar[ModelConfig] = ModelConfig()
+    uses_text: ClassVar[bool] = False
+    uses_times: ClassVar[bool] = False
+    uses_user_ids: ClassVar[bool] = False
+    shows_attention: ClassVar[bool] = False
+
+    def __init__(self, **settings: Any) -> None:
+        self.config: Any = self.default_config.replace(**settings)
+        self.name = self.family
+        self.notes: dict[str, Any] = {}  # What the fit chose or adjusted. Shown with results, and saved.
+        self._log: Log | None = None
+
+    @abstractmethod
+    def _fit(self, log: Log, valid: Holdout | None) -> None:
+        """Learn from `log`. Settings and stopping may be chosen on `valid`, else on `hold_out_last(log)`."""
+
+    @abstractmethod
+    def score(self, histories: Histories, candidates: np.ndarray | None = None) -> np.ndarray:
+        """float32 [rows, items], or [rows, C] for `candidates` [rows, C]. Higher is better; the array is the caller's.
+
+        A row's scores do not depend on the rest of the batch. Candidates are valid positions; a row may be empty.
+        """
+
+    @abstractmethod
+    def _state(self) -> dict[str, np.ndarray]:
+        """Everything that `score` needs besides the config, the notes and the log's events."""
+
+    @abstractmethod
+    def _restore(self, state: Mapping[str, np.ndarray]) -> None:
+        """The inverse of `_state`."""
+
+    def shortlist(self, histories: Histories, eligible: Eligibility, at_least: int) -> np.ndarray | None:
+        """[rows, C] distinct eligible items worth scoring, -1 where they run out; None scores the whole catalogue."""
+        return None
+
+    def _contributions(self, history: Histories, item: int) -> dict[str, float]:
+        """How much of one item's score each of the model's own signals accounts for, if it can tell."""
+        return {}
+
+    @property
+    def log(self) -> Log:
+        if self._log is None:
+            raise InputError(f"The {self.name} model is not fitted. Call fit(log) first.")
+        return self._log
+
+    def fit(self, log: Log, valid: Holdout | None = None) -> Self:
+        if not isinstance(log, Log):
+            raise InputError(f"fit takes a Log, not a {type(log).__name__}. Pass it through read_log first.")
+        if valid is not None and not isinstance(valid, Holdout):
+            raise InputError(f"valid must be a Holdout, not a {type(valid).__name__}. Make one with split_log.")
+        self._log, self.notes = log, {}
+        try:
+            self._fit(log, valid)
+        except BaseException:
+            self._log = None
+            raise
+        return self
+
+    def eligibility(self, seen: Seen = "auto", only: Ids | None = None, exclude: Ids | None = None) -> Eligibility:
+        """Which items may be recommended."""
+        return Eligibility(resolve_seen(seen, self.log) == "removed", queries.allowed_items(self.log, only, exclude))
+
+    def recommend(
+        self,
+        users: Ids | None = None,
+        *,
+        k: int = 10,
+        history: Ids | Log | None = None,
+        seen: Seen = "auto",
+        only: Ids | None = None,
+        exclude: Ids | None = None,
+    ) -> pd.DataFrame:
+        """The top `k` as `user_id, item_id, score, rank`.
+
+        For everyone in the log, for some `users`, for one `history` of item ids (oldest first), or for the users of a
+        newer log given as `history`. A list is shorter than `k` only when too few items are eligible.
+        """
+        names, histories = queries.find_histories(self.log, users, history)
+        items, scores = top_items(self, histories, self.eligibility(seen, only, exclude), k)
+        rows, ranks = np.nonzero(items >= 0)
+        return pd.DataFrame(
+            {
+                "user_id": names[rows],
+                "item_id": self.log.catalog.ids[items[rows, ranks]],
+                "score": scores[rows, ranks],
+                "rank": ranks + 1,
+            }
+        )
+
+    def similar_items(self, item: object, k: int = 10) -> pd.DataFrame:
+        """`item_id, score, rank`: what suits someone of whom only this item is known."""
+        return self.recommend(history=[item], k=k, seen="removed").drop(columns="user_id")
+
+    def explain(self, item: object, *, user: object = None, history: Ids | None = None) -> pd.DataFrame:
+        """`kind, name, contribution`: how far the item's score falls without each history item, and each channel."""
+        if user is None and history is None:
+            raise InputError("explain needs someone to explain it for. Pass user= or history=.")
+        _, query = queries.find_histories(self.log, None if user is None else [user], history)
+        position = int(queries.known_items(self.log, [item])[0])
+        sources, variants = queries.without_each_item(query)
+        scores = self.score(variants, np.full((len(variants), 1), position))[:, 0]
+        by_item = dict(zip(self.log.catalog.ids[sources], scores[0] - scores[1:], strict=True))
+        rows = [
+            (kind, name, float(value))
+            for kind, values in (("history", by_item), ("channel", self._contributions(query, position)))
+            for name, value in sorted(values.items(), key=lambda entry: -entry[1])
+        ]
+        return pd.DataFrame(rows, columns=["kind", "name", "contribution"])
+
+    def save(self, folder: PathLike) -> None:
+        """Store the fitted model, with the log's ids and events, for `priorrec.load`."""
+        meta = {
+            "family": self.family,
+            "name": self.name,
+            "config": self.config.to_dict(),
+            "notes": self.notes,
+            "log": {"name": self.log.name, "synthetic": self.log.synthetic},
+        }
+        save_bundle(folder, "model", meta, prefixed("log/", self.log.to_arrays()) | prefixed("state/", self._state()))
+
+    @classmethod
+    def load(cls, folder: PathLike) -> Self:
+        from priorrec.models.registry import load
+
+        model = load(folder)
+        if not isinstance(model, cls):
+            raise InputError(f"{folder} holds the model '{model.name}', not a {cls.__name__}. Use priorrec.load.")
+        return model
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name}, {'not fitted' if self._log is None else f'fitted on {self._log}'})"
+
+
+def pick(scores: np.ndarray, candidates: np.ndarray | None) -> np.ndarray:
+    """For models that score the whole catalogue at once: the columns that `score` was asked for."""
+    return scores if candidates is None else np.take_along_axis(scores, candidates, axis=1)

@@ -1,0 +1,1 @@
+"""The Evidence PFN: whole-log statistics, a pretrained network and in-context calibration."""

@@ -1,0 +1,65 @@
+"""Every model by name, and models from folders."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from priorrec.data.log import Log
+from priorrec.errors import InputError
+from priorrec.models.base import Recommender
+from priorrec.registry import resolve
+from priorrec.storage import PathLike, load_bundle, read_json, under
+
+MODELS = {
+    "evidence": "priorrec.models.evidence.model:EvidencePFN",
+    "pop": "priorrec.models.baselines.popularity:Popularity",
+    "markov": "priorrec.models.baselines.markov:Markov",
+    "counts": "priorrec.models.baselines.counts:Counts",
+    "ease": "priorrec.models.baselines.ease:Ease",
+}
+
+# A variant is a model with some settings changed.
+VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "evidence-zero": ("evidence", {"calibration": "none"}),
+    "evidence-linear": ("evidence", {"calibration": "linear"}),
+    "evidence-scratch": ("evidence", {"calibration": "scratch"}),
+}
+
+ModelSpec = str | os.PathLike[str] | Recommender
+
+
+def model_names() -> list[str]:
+    return [*MODELS, *VARIANTS]
+
+
+def make_model(spec: ModelSpec, **settings: Any) -> Recommender:
+    """A new, unfitted model from a name, a `pretrain` folder, a saved model's folder, or another model's settings."""
+    if isinstance(spec, Recommender):
+        model, name = type(spec)(**(spec.config.to_dict() | settings)), spec.name
+    elif spec in model_names():
+        name = str(spec)
+        family, changes = VARIANTS.get(name, (name, {}))
+        model = resolve(MODELS, family, "model")(**(changes | settings))
+    elif is_saved_model(spec):
+        return make_model(load(spec), **settings)
+    elif Path(spec).exists():
+        family = read_json(Path(spec) / "checkpoint.json", "checkpoint").get("model")
+        model, name = resolve(MODELS, str(family), "model")(checkpoint=str(spec), **settings), f"{family} ({spec})"
+    else:
+        raise InputError(f"Unknown model '{spec}'. Give a model's folder, or one of: {', '.join(model_names())}.")
+    model.name = name
+    return model
+
+
+def is_saved_model(spec: ModelSpec) -> bool:
+    return not isinstance(spec, Recommender) and spec not in model_names() and (Path(spec) / "model.json").exists()
+
+
+def load(folder: PathLike) -> Recommender:
+    """Open a model that `save` stored. It needs neither the log nor the checkpoint that it was fitted from."""
+    meta, arrays = load_bundle(folder, "model")
+    model: Recommender = resolve(MODELS, meta["family"], "model")(**meta["config"])
+    model.name, model.notes = meta["name"], meta["notes"]
+    model._log = Log.from_arrays(under("log/", arrays), **meta["log"])
+    model._restore(under("state/", arrays))
+    return model

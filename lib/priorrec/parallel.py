@@ -1,0 +1,64 @@
+"""Threads for kernels that release the GIL."""
+
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numba
+
+T = TypeVar("T")
+_local = threading.local()
+
+
+def kernel(function: Callable[..., T]) -> Callable[..., T]:
+    """Compile a loop. It is cached on disk, so only the first run pays, and it runs without the GIL."""
+    return numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "arcp", "nsz"}, error_model="numpy")(
+        function
+    )
+
+
+def thread_count() -> int:
+    """The cores this call may use: one inside a worker, else `$OMP_NUM_THREADS` or all that the process has."""
+    if getattr(_local, "is_worker", False):
+        return 1
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return int(limit) if limit.isdigit() and int(limit) > 0 else numba.config.NUMBA_NUM_THREADS
+
+
+@contextlib.contextmanager
+def worker_pool(workers: int) -> Iterator[ThreadPoolExecutor]:
+    """Threads that each keep to one core, torch included."""
+    torch: Any = sys.modules.get("torch")
+    torch_threads = torch.get_num_threads() if torch else 0
+
+    def start() -> None:
+        _local.is_worker = True
+        if torch:
+            torch.get_num_threads()  # Forces torch's lazy start, which would otherwise undo the next line.
+            torch.set_num_threads(1)
+
+    pool = ThreadPoolExecutor(workers, initializer=start)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        if torch:
+            torch.set_num_threads(torch_threads)
+
+
+def map_ranges(work: Callable[[int, int], T], total: int, chunk: int) -> list[T]:
+    """`work(start, stop)` for consecutive chunks of `range(total)`, on all cores."""
+    starts = range(0, total, chunk)
+    workers = min(thread_count(), len(starts))
+
+    def run(start: int) -> T:
+        return work(start, min(start + chunk, total))
+
+    if workers <= 1:
+        return [run(start) for start in starts]
+    with worker_pool(workers) as pool:
+        return list(pool.map(run, starts))

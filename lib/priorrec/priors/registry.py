@@ -1,0 +1,19 @@
+"""Every prior over logs by name."""
+
+import numpy as np
+
+from priorrec.priors.world import Prior
+from priorrec.registry import resolve
+
+PRIORS = {
+    "behaviour": "priorrec.priors.behaviour:BehaviourPrior",
+}
+
+
+def prior_class(name: str) -> type[Prior]:
+    return resolve(PRIORS, name, "prior")
+
+
+def draw_prior(name: str, seed: int = 0) -> Prior:
+    """One setting of the named prior, drawn as pretraining draws them."""
+    return prior_class(name).draw(np.random.default_rng(seed))

@@ -1,0 +1,1 @@
+"""The pretraining loop, its run records and one task for each model."""
