@@ -12,6 +12,8 @@ _PUBLIC = {
     "InputError": "errors",
     "Recommender": "models.base",
     "EvidencePFN": "models.evidence.model",
+    "SRPFN": "models.srpfn.model",
+    "MPT": "models.mpt.model",
     "make_model": "models.registry",
     "model_names": "models.registry",
     "load": "models.registry",
@@ -19,6 +21,11 @@ _PUBLIC = {
     "evaluate": "evaluation.evaluator",
     "describe": "evaluation.describe",
     "BehaviourPrior": "priors.behaviour",
+    "BlockModelPrior": "priors.hdcsbm",
+    "MarkovPrior": "priors.markov",
+    "fit_prior": "priors.matching",
+    "bayes_gap": "evaluation.bayes",
+    "run_study": "studies.runner",
     "pretrain": "training.pretrain",
 }
 __all__ = list(_PUBLIC)

@@ -1,11 +1,11 @@
 """The `priorrec` command. Each command has a module, which imports the library only when it runs."""
 
 import os
+import pkgutil
 import sys
 
 import typer
 
-from priorrec.cli.pretrain import pretrain
 from priorrec.errors import InputError
 
 app = typer.Typer(
@@ -15,7 +15,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(pretrain)
+# A command is a public module of this package, with a function of the same name.
+for module in pkgutil.iter_modules(__path__):
+    if not module.name.startswith("_"):
+        app.command()(pkgutil.resolve_name(f"{__name__}.{module.name}:{module.name}"))
 
 
 def main() -> None:

@@ -12,6 +12,17 @@ from priorrec.storage import PathLike, load_bundle, read_json, under
 
 MODELS = {
     "evidence": "priorrec.models.evidence.model:EvidencePFN",
+    "srpfn": "priorrec.models.srpfn.model:SRPFN",
+    "mpt": "priorrec.models.mpt.model:MPT",
+    "lm": "priorrec.models.mpt.language_model:LanguageModel",
+    "sasrec": "priorrec.models.baselines.sasrec:SASRec",
+    "gru4rec": "priorrec.models.baselines.gru4rec:GRU4Rec",
+    "hstu": "priorrec.models.baselines.hstu:HSTU",
+    "fmlp": "priorrec.models.baselines.fmlp:FMLP",
+    "caser": "priorrec.models.baselines.caser:Caser",
+    "nextitnet": "priorrec.models.baselines.nextitnet:NextItNet",
+    "fpmc": "priorrec.models.baselines.fpmc:FPMC",
+    "svd": "priorrec.models.baselines.svd:SVD",
     "pop": "priorrec.models.baselines.popularity:Popularity",
     "markov": "priorrec.models.baselines.markov:Markov",
     "counts": "priorrec.models.baselines.counts:Counts",
@@ -23,6 +34,9 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "evidence-zero": ("evidence", {"calibration": "none"}),
     "evidence-linear": ("evidence", {"calibration": "linear"}),
     "evidence-scratch": ("evidence", {"calibration": "scratch"}),
+    "mpt-lora": ("mpt", {"lora": True}),
+    "mpt-random": ("mpt", {"pretrained": False}),
+    "sasrec-bce": ("sasrec", {"loss": "bce"}),
 }
 
 ModelSpec = str | os.PathLike[str] | Recommender

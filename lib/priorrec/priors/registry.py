@@ -7,6 +7,8 @@ from priorrec.registry import resolve
 
 PRIORS = {
     "behaviour": "priorrec.priors.behaviour:BehaviourPrior",
+    "hdcsbm": "priorrec.priors.hdcsbm:BlockModelPrior",
+    "markov": "priorrec.priors.markov:MarkovPrior",
 }
 
 

@@ -2,4 +2,6 @@
 
 TASKS = {
     "evidence": "priorrec.training.evidence_task:EvidenceTask",
+    "srpfn": "priorrec.training.srpfn_task:SRPFNTask",
+    "mpt": "priorrec.training.mpt_task:MPTTask",
 }

@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick", max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of named real logs, which are not part of the project."""
+    folder = os.environ.get("PRIORREC_DATA")
+    if not folder or not (Path(folder) / "beauty").exists():
+        pytest.skip("set PRIORREC_DATA to a folder of real logs")
+    return Path(folder)
