@@ -1,6 +1,8 @@
 """`priorrec pretrain`."""
 
 import json
+import os
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,8 +24,11 @@ def pretrain(
     from priorrec.training.pretrain import pretrain as run_pretraining
 
     run = run_pretraining(model, out, preset, resume=resume, **parse_settings(changes or []))
+    if os.environ.get("RANK", "0") != "0":
+        return  # Under torchrun the first rank holds the record, and reports.
     if run.info["status"] != "finished":
-        typer.echo(f"Stopped and saved. Continue with: priorrec pretrain {model} --out {out} --resume", err=True)
+        command = shlex.join(["priorrec", "pretrain", model, "--out", str(out), "--resume"])
+        typer.echo(f"Stopped and saved. Continue with: {command}", err=True)
         raise typer.Exit(130)
     figures = ", ".join(f"{name} {value:.4g}" for name, value in run.curve[-1].items())
     typer.echo(f"Checkpoint in {out}: {figures}", err=True)
@@ -40,6 +45,8 @@ def parse_settings(changes: list[str]) -> dict[str, Any]:
         level = settings
         for parent in parents:
             level = level.setdefault(parent, {})
+            if not isinstance(level, dict):
+                raise InputError(f"'{parent}' was given both a value and parts. Keep one of the two settings.")
         try:
             level[name] = json.loads(text)
         except ValueError:

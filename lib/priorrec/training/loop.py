@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -13,6 +14,7 @@ import torch
 from priorrec.devices import mixed_precision
 from priorrec.errors import InputError
 from priorrec.progress import progress
+from priorrec.training.ranks import Ranks
 from priorrec.training.record import Run
 from priorrec.training.state import TrainState
 from priorrec.training.task import Task, TrainConfig
@@ -27,73 +29,108 @@ def learning_rate_factor(step: int, train: TrainConfig) -> float:
     return train.final_ratio + (1 - train.final_ratio) * shape
 
 
-def train_until_done(task: Task, state: TrainState, run: Run, description: dict[str, Any]) -> bool:
-    """Train from the state's position. Returns False if Ctrl-C or SIGTERM stopped it first; it has saved either way."""
-    train, at = task.recipe.train, state.position
-    saved = time.perf_counter()
-    started = saved - at.seconds
-    batches = task.batches(at.step * train.accumulate)
-    with _stop_requests() as stop, contextlib.closing(batches):
-        for _ in progress(range(at.step, train.steps), f"Pretraining {description['model']}"):
-            _update(task, state, batches)
-            at.seconds = time.perf_counter() - started
-            _log(task, state, run)
-            if stop.is_set():
-                break
-            if time.perf_counter() - saved >= train.save_seconds:
-                state.save(run.folder, description)
-                saved = time.perf_counter()
-        state.save(run.folder, description)
-    return at.step == train.steps
+@dataclass
+class Loop:
+    task: Task
+    state: TrainState
+    run: Run
+    ranks: Ranks
+    description: dict[str, Any]  # Stored with each checkpoint.
+    # The loss and gradient norm of recent steps, still on the device: reading them at once would stall a GPU.
+    _unread: list[torch.Tensor] = field(default_factory=list)
+
+    def train_until_done(self) -> bool:
+        """Train from the state's position. False if Ctrl-C or SIGTERM came first; it has saved either way."""
+        train, at = self.task.recipe.train, self.state.position
+        saved = time.perf_counter()
+        self._started = saved - at.seconds
+        steps = range(at.step, train.steps)
+        batches = self.task.batches(at.step * train.accumulate)
+        with _stop_requests() as stop, contextlib.closing(batches):
+            for _ in progress(steps, f"Pretraining {self.description['model']}") if self.ranks.writes else steps:
+                seen, stopping = self.ranks.total(self._update(batches), int(stop.is_set()))
+                at.seen += seen
+                self._log()
+                if stopping or at.step == train.steps:
+                    break
+                if time.perf_counter() - saved >= train.save_seconds:
+                    self._save()
+                    saved = time.perf_counter()
+            self._save()
+        return at.step == train.steps
+
+    def _update(self, batches: Iterator[Any]) -> int:
+        """One optimiser step. Returns how much data this rank used."""
+        task, network, at = self.task, self.state.network, self.state.position
+        train = task.recipe.train
+        # Seeding each step makes dropout repeat after a resume, with no generator state to store.
+        torch.manual_seed(task.seed_for(at.step))
+        total, seen = torch.zeros((), device=task.device), 0
+        for _ in range(train.accumulate):
+            batch = next(batches)
+            with mixed_precision(task.device, train.precision):
+                loss = task.loss(network, batch) / train.accumulate
+            loss.backward()
+            total += loss.detach()
+            seen += int(task.size(batch))
+        parameters = [weight for weight in network.parameters() if weight.requires_grad]
+        total = self.ranks.average(total, parameters)
+        self._unread.append(torch.stack([total, torch.nn.utils.clip_grad_norm_(parameters, train.clip)]))
+        for optimizer in self.state.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = group.setdefault("peak_lr", group["lr"]) * learning_rate_factor(at.step, train)
+            optimizer.step()
+        network.zero_grad()
+        at.step += 1
+        return seen
+
+    def _catch_up(self) -> None:
+        """Bring the position up to date with the device. Nothing is logged or saved before this has passed."""
+        at = self.state.position
+        recent = torch.stack(self._unread).tolist() if self._unread else []
+        self._unread.clear()
+        for step, (loss, gradient) in enumerate(recent, at.step - len(recent) + 1):
+            if not math.isfinite(loss + gradient):
+                raise _diverged("loss or its gradient", step)
+            at.unlogged_losses.append(loss)
+        at.seconds = time.perf_counter() - self._started
+
+    def _log(self) -> None:
+        train, at = self.task.recipe.train, self.state.position
+        measuring = at.step % train.measure_every == 0 or at.step == train.steps
+        if not measuring and at.step % train.log_every:
+            return
+        self._catch_up()
+        row = {
+            "step": at.step,
+            "loss": sum(at.unlogged_losses) / len(at.unlogged_losses),
+            "learning_rate": train.learning_rate * learning_rate_factor(at.step - 1, train),
+            "seen": at.seen,
+            "seconds": round(at.seconds, 3),
+        }
+        at.unlogged_losses.clear()
+        if not self.ranks.writes:
+            return
+        if measuring:
+            with torch.no_grad():
+                at.metrics = {name: float(x) for name, x in self.task.measure(self.state.network.eval()).items()}
+            self.state.network.train()
+            row |= at.metrics
+        self.run.append(row)
+
+    def _save(self) -> None:
+        self._catch_up()
+        if not all(weight.isfinite().all() for weight in self.state.network.parameters()):
+            raise _diverged("network", self.state.position.step)
+        if self.ranks.writes:
+            self.state.save(self.run.folder, self.description)
 
 
-def _update(task: Task, state: TrainState, batches: Iterator[Any]) -> None:
-    train, at = task.recipe.train, state.position
-    # Seeding each step makes dropout repeat after a resume, with no generator state to store.
-    torch.manual_seed(task.seed_for(at.step))
-    total = torch.zeros((), device=task.device)
-    for _ in range(train.accumulate):
-        batch = next(batches)
-        with mixed_precision(task.device, train.precision):
-            loss = task.loss(state.network, batch) / train.accumulate
-        loss.backward()
-        total += loss.detach()
-        at.seen += task.size(batch)
-    norm = torch.nn.utils.clip_grad_norm_(state.network.parameters(), train.clip)
-    value, gradient = torch.stack([total, norm]).tolist()
-    if not math.isfinite(value + gradient):
-        raise InputError(
-            f"The loss is not a number at step {at.step + 1}; the last good checkpoint is kept. "
-            "Start again with a lower learning rate."
-        )
-    for optimizer in state.optimizers:
-        for group in optimizer.param_groups:
-            group["lr"] = group.setdefault("peak_lr", group["lr"]) * learning_rate_factor(at.step, train)
-        optimizer.step()
-        optimizer.zero_grad()
-    at.step += 1
-    at.unlogged_losses.append(value)
-
-
-def _log(task: Task, state: TrainState, run: Run) -> None:
-    train, at = task.recipe.train, state.position
-    measuring = at.step % train.measure_every == 0 or at.step == train.steps
-    if not measuring and at.step % train.log_every:
-        return
-    row = {
-        "step": at.step,
-        "loss": sum(at.unlogged_losses) / len(at.unlogged_losses),
-        "learning_rate": train.learning_rate * learning_rate_factor(at.step - 1, train),
-        "seen": at.seen,
-        "seconds": round(at.seconds, 3),
-    }
-    if measuring:
-        with torch.no_grad():
-            at.metrics = task.measure(state.network.eval())
-        state.network.train()
-        row |= at.metrics
-    at.unlogged_losses.clear()
-    run.append(row)
+def _diverged(what: str, step: int) -> InputError:
+    return InputError(
+        f"The {what} became NaN or infinite at step {step}; any checkpoint in the folder is from before that. "
+        "Start again in another folder with a lower train.learning_rate."
+    )
 
 
 @contextlib.contextmanager

@@ -1,12 +1,18 @@
 """The record of a pretraining run: `run.json` for its recipe and status, `metrics.jsonl` for its curve."""
 
+import contextlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from filelock import FileLock, Timeout
+
+from priorrec.errors import InputError
 from priorrec.storage import PathLike, atomic_path, read_json, write_json
+
+LOCK = ".lock"
 
 
 @dataclass(frozen=True)
@@ -27,18 +33,46 @@ class Run:
         return read_json(self.folder / "run.json", "run")
 
     @property
+    def status(self) -> str:
+        """The stored status, or "killed" if that is "running" and no process holds the folder."""
+        if self.info["status"] == "running":
+            with contextlib.suppress(Timeout), FileLock(self.folder / LOCK, timeout=0):
+                return self.info["status"].replace("running", "killed")
+        return self.info["status"]
+
+    @property
     def curve(self) -> list[dict[str, float]]:
         """A row for each logged step: `step`, `loss`, `learning_rate`, `seen`, `seconds` and any measurements."""
         path = self.folder / "metrics.jsonl"
         # The piece after the last newline is empty, or was cut short by a kill.
         return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
 
+    @contextlib.contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Be the folder's only writer. The system frees the lock when its process ends, however it ends."""
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.folder / LOCK).acquire(timeout=0.5)  # `status` holds it for a moment.
+        except Timeout as error:
+            raise InputError(f"Another run is writing to {self.folder}. Stop it, or choose another folder.") from error
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.folder}: {error.strerror}. Choose another folder.") from error
+        with lock:
+            for kind in ("run.json", "metrics.jsonl", "resume*", "checkpoint*"):
+                for cut_short in self.folder.glob(f".partial-*-{kind}"):
+                    cut_short.unlink()
+            yield
+
     def update(self, **fields: Any) -> None:
         write_json(self.folder / "run.json", "run", (self.info if self.exists else {}) | fields)
 
     def append(self, row: Mapping[str, float]) -> None:
-        with (self.folder / "metrics.jsonl").open("a") as file:
-            file.write(_lines([row]))
+        path = self.folder / "metrics.jsonl"
+        try:
+            with path.open("a") as file:
+                file.write(_lines([row]))
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}. Check the folder and its space.") from error
 
     def rewind(self, step: int) -> None:
         """Forget the rows after `step`, which a resumed run will log again."""

@@ -4,11 +4,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
 from priorrec.models.checkpoint import set_weights, weights_of
 from priorrec.storage import load_bundle, prefixed, save_bundle, under
+from priorrec.training.ranks import Ranks
 
 
 @dataclass
@@ -27,20 +29,29 @@ class TrainState:
     position: Position = field(default_factory=Position)
 
     def save(self, folder: Path, description: dict[str, Any]) -> None:
-        """Write the checkpoint that models load, and the larger bundle that only resuming needs."""
-        weights, at = weights_of(self.network), self.position
-        arrays = prefixed("network/", weights)
-        for number, optimizer in enumerate(self.optimizers):
-            for parameter, slots in optimizer.state_dict()["state"].items():
-                values = {slot: tensor.cpu().numpy() for slot, tensor in slots.items()}
-                arrays |= prefixed(f"optimizer{number}/{parameter}/", values)
+        """Write the larger bundle that only resuming needs, then the checkpoint that models load."""
+        arrays, at = self._arrays(), self.position
         save_bundle(folder, "resume", asdict(at), arrays)
         progress = {"step": at.step, "seen": at.seen, "seconds": at.seconds, "metrics": at.metrics}
-        save_bundle(folder, "checkpoint", description | progress, weights)
+        save_bundle(folder, "checkpoint", description | progress, under("network/", arrays))
 
     def restore(self, folder: Path) -> None:
-        meta, arrays = load_bundle(folder, "resume")
-        self.position = Position(**meta)
+        self._become(*load_bundle(folder, "resume"))
+
+    def follow_first_rank(self, ranks: Ranks) -> None:
+        if ranks.count > 1:
+            self._become(ranks.share_record(asdict(self.position)), ranks.share_arrays(self._arrays()))
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        arrays = prefixed("network/", weights_of(self.network))
+        for number, optimizer in enumerate(self.optimizers):
+            for parameter, slots in optimizer.state_dict()["state"].items():
+                values = {slot: np.asarray(tensor.cpu().numpy(), order="C") for slot, tensor in slots.items()}
+                arrays |= prefixed(f"optimizer{number}/{parameter}/", values)
+        return arrays
+
+    def _become(self, position: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+        self.position = Position(**position)
         set_weights(self.network, under("network/", arrays))
         for number, optimizer in enumerate(self.optimizers):
             state: dict[int, dict[str, torch.Tensor]] = {}
@@ -48,3 +59,12 @@ class TrainState:
                 parameter, slot = name.split("/")
                 state.setdefault(int(parameter), {})[slot] = torch.tensor(array)
             optimizer.load_state_dict({"state": state, "param_groups": optimizer.state_dict()["param_groups"]})
+
+
+def can_resume(folder: Path) -> bool:
+    return (folder / "resume.json").exists()
+
+
+def drop_resume_state(folder: Path) -> None:
+    for path in [folder / "resume.json", *folder.glob(f"resume-{'[0-9a-f]' * 12}.safetensors")]:
+        path.unlink(missing_ok=True)

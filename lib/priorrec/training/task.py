@@ -27,6 +27,7 @@ class TrainConfig(Config):
     seed: int = setting(0, low=0)
     device: DeviceName = "auto"
     precision: Precision = "auto"
+    compile: Literal["auto", "on", "off"] = "auto"  # For tasks that can use torch.compile; auto is on a GPU only.
     log_every: int = setting(10, low=1)
     measure_every: int = setting(100, low=1)
     save_seconds: float = setting(60.0, low=0)
