@@ -1,0 +1,141 @@
+"""The benchmark's cells: one model on one log under one protocol, each stored in a small file of its own."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from priorrec.data.log import Log
+from priorrec.errors import InputError
+from priorrec.evaluation.evaluator import evaluate
+from priorrec.evaluation.protocol import Protocol
+from priorrec.models.base import Recommender
+from priorrec.models.registry import ModelSpec
+from priorrec.registry import choose
+from priorrec.storage import PathLike, read_json
+from priorrec.studies.records import SLICE_FIELDS, checkpoint_digest, portable, portable_model, store
+from priorrec.studies.workers import Report, spread
+
+KIND = "benchmark-cell"
+PROTOCOLS = {
+    "default": Protocol(),
+    "temporal": Protocol(split="temporal"),
+    "negatives-19": Protocol(negatives=19, fit_on="train+valid"),  # SR-PFN's
+    "negatives-99": Protocol(negatives=99),
+}
+TEXT_CHOICES = {"with": (True,), "without": (False,), "both": (False, True)}
+# Nearly all of an invoice's lines share one timestamp, and their order in the file is arbitrary.
+SHUFFLED_LOGS = ("online_retail",)
+
+
+def protocol_for(name: str, log: str) -> Protocol:
+    """One of the table's protocols, as it applies to the named log."""
+    return choose(PROTOCOLS, name, "protocol").replace(ties="shuffle" if log in SHUFFLED_LOGS else "file")
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    log: Log
+    model: Recommender
+    protocol: Protocol
+    seeds: int
+    folder: Path
+
+    @property
+    def path(self) -> Path:
+        """`FOLDER/PROTOCOL/LOG/MODEL[+text].json`; the protocol's part lists what differs from the default."""
+        usual = Protocol().to_dict()
+        changes = [f"{name}={value}" for name, value in self.protocol.to_dict().items() if value != usual[name]]
+        text = "+text" if self.log.catalog.has_content else ""
+        parts = (",".join(changes) or "default", self.log.name, f"{self.model.name}{text}.json")
+        return self.folder.joinpath(*(re.sub(r"^\.|[^\w.,=+-]+", "_", part) for part in parts))
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What a stored file must agree on to stand for this cell."""
+        config, checkpoint = portable(self.model.config.to_dict()), checkpoint_digest(self.model)
+        return {"data": self.log.sha256, "config": config, "checkpoint": checkpoint, "seeds": self.seeds}
+
+    def differences(self) -> list[str]:
+        """Where the stored file disagrees with this cell."""
+        record = read_json(self.path, KIND)
+        stored = record | {"data": record["data"]["sha256"]}
+        return [name for name, value in self.identity.items() if stored[name] != value]
+
+    def run(self) -> None:
+        outcome = evaluate(self.log, self.model, self.protocol, seeds=self.seeds).to_dict()
+        (result,) = outcome.pop("results")
+        result["slices"] = {
+            name: {field: figures[field] for field in SLICE_FIELDS} for name, figures in result["slices"].items()
+        }
+        result |= {"checkpoint": self.identity["checkpoint"], "seeds": self.seeds}
+        store(self.path, KIND, result | {"options": self.protocol.to_dict()} | outcome)
+
+    def __str__(self) -> str:
+        return self.path.relative_to(self.folder).as_posix().removesuffix(".json")
+
+
+def run_benchmark(
+    logs: Sequence[Log],
+    models: Sequence[ModelSpec],
+    out: PathLike,
+    protocols: Sequence[str] = ("default",),
+    *,
+    text: str = "both",
+    seeds: int = 1,
+    redo: bool = False,
+    jobs: int = 1,
+    backend: str = "local",
+    report: Report = lambda line: None,
+    **options: Any,
+) -> list[Path]:
+    """Evaluate and store every cell that `out` lacks, and return all the cells' files.
+
+    Options are those of `Protocol`, and change the named protocols. A model that reads no text, or a log that has
+    none, gets one cell whatever `text` says.
+    """
+    if seeds < 1:
+        raise InputError(f"seeds is {seeds}; it must be at least 1.")
+    if len({log.name for log in logs}) < len({log.sha256 for log in logs}):
+        raise InputError("Two of the logs have the same name, so they would share their files. Rename one.")
+    templates = [portable_model(spec) for spec in models]
+    planned = (
+        Cell(view, model, protocol_for(name, log.name).replace(**options), seeds, Path(out))
+        for name in protocols
+        for log in logs
+        for view, model in _pairs(log, templates, choose(TEXT_CHOICES, text, "text choice"))
+    )
+    cells = list({cell.path: cell for cell in planned}.values())
+    pending = [cell for cell in cells if redo or not _is_stored(cell)]
+    report(f"{len(cells) - len(pending)} of {len(cells)} cells are already stored in {out}.")
+    failures = []
+    for cell, failure in spread(Cell.run, pending, jobs, backend):
+        report(f"{cell}: {failure or _headline(cell.path)}")
+        if failure:
+            failures.append(f"{cell}: {failure}")
+    if failures:
+        raise InputError(f"{len(failures)} of {len(cells)} cells failed; the others are stored. {failures[0]}")
+    return [cell.path for cell in cells]
+
+
+def _pairs(log: Log, models: Sequence[Recommender], texts: Sequence[bool]) -> Iterator[tuple[Log, Recommender]]:
+    bare = log.without_text()
+    return ((log if text and model.uses_text else bare, model) for model in models for text in texts)
+
+
+def _is_stored(cell: Cell) -> bool:
+    if not cell.path.exists():
+        return False
+    if differences := cell.differences():
+        raise InputError(
+            f"{cell.path} differs from this run in its {' and '.join(differences)}. "
+            "Replace it with --redo, or choose another folder."
+        )
+    return True
+
+
+def _headline(path: Path) -> str:
+    record = read_json(path, KIND)
+    metrics, seconds = record["metrics"], sum(record["seconds"].values())
+    return f"ndcg@10 {metrics['ndcg@10']:.4f}, hr@1 {metrics['hr@1']:.4f}, {seconds:.1f} s"
