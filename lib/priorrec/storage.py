@@ -42,9 +42,13 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
             temporary.unlink()
 
 
-def write_json(path: PathLike, kind: str, content: Mapping[str, Any]) -> None:
-    """Store a record of the given kind, stamped with the format version."""
-    text = json.dumps({"format": f"priorrec-{kind}", "version": FORMAT_VERSION, **content}, indent=1)
+def write_json(path: PathLike, kind: str, content: Mapping[str, Any], compact: bool = False) -> None:
+    """Store a record of the given kind, stamped with the format version. `compact` gives each key one line."""
+    record = {"format": f"priorrec-{kind}", "version": FORMAT_VERSION, **content}
+    if compact:
+        text = "{\n" + ",\n".join(json.dumps({key: value})[1:-1] for key, value in record.items()) + "\n}"
+    else:
+        text = json.dumps(record, indent=1)
     with atomic_path(path) as temporary:
         temporary.write_text(text + "\n", encoding="utf-8")
 

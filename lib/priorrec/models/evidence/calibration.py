@@ -1,0 +1,93 @@
+"""In-context calibration: a convex correction of the network's score, solved on the log's own last events."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from priorrec.data.histories import Histories
+from priorrec.models.evidence.content import Content
+from priorrec.models.evidence.evidence import Evidence
+from priorrec.models.evidence.examples import Examples, draw_examples, hide_last
+
+MAX_FOLDS = 4
+HIDDEN_SHARE = 0.1  # Of the events, in one fold.
+MAX_DEPTH = 8
+ASKED_PER_EXAMPLE = 4  # Most targets miss the shortlist.
+WIDE_SHARE = 0.2
+PRIOR_PRECISION = 30.0
+NEWTON_STEPS = 6
+CURVATURE_EXAMPLES = 3000
+
+
+def calibration_examples(
+    histories: Histories, n_items: int, content: Content | None, remove_seen: bool, limit: int, seed: int
+) -> Examples | None:
+    """At most `limit` examples, each with evidence that was built without its answer."""
+    rng = np.random.default_rng(seed)
+    n_wide = int(limit * WIDE_SHARE)
+    parts: list[Examples] = []
+    room = np.array([limit - n_wide, n_wide])
+    for depths in _folds(histories.lengths, limit * ASKED_PER_EXAMPLE, rng):
+        rest, queries, targets = hide_last(histories, depths)
+        counts = (room[0], min(room[1], int(len(queries) * WIDE_SHARE / 2)))
+        drawn = draw_examples(Evidence.build(rest, n_items, content, seed), queries, targets, remove_seen, counts, rng)
+        parts += drawn
+        room -= [len(part) for part in drawn]
+        if room.sum() <= limit // 2:  # Another fold costs a whole build, and would add little.
+            break
+    if not any(parts):
+        return None
+    examples = Examples.join(parts)
+    return examples.take(torch.from_numpy(rng.permutation(len(examples))))
+
+
+def _folds(lengths: np.ndarray, wanted: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """For each fold, how many last events to hide of each user. With few users, each gives several."""
+    users = rng.permutation(np.flatnonzero(lengths >= 2))
+    depths = np.clip(lengths[users] // 4, 1, min(MAX_DEPTH, max(1, wanted // max(len(users), 1))))
+    size = max(1, min(wanted, int(HIDDEN_SHARE * lengths.sum())))
+    fold_of = (np.cumsum(depths) - 1) // size
+    for fold in np.unique(fold_of)[:MAX_FOLDS]:
+        hidden = np.zeros_like(lengths)
+        hidden[users[fold_of == fold]] = depths[fold_of == fold]
+        yield hidden
+
+
+def solve_head(inputs: torch.Tensor, offsets: torch.Tensor, precision: float = PRIOR_PRECISION) -> torch.Tensor:
+    """Weights [inputs] of a softmax regression with a Gaussian prior at zero, by damped Newton steps.
+
+    `inputs` is [examples, inputs, C] and `offsets` [examples, C] is added to the scores; candidate 0 is the answer.
+    """
+    weights, scores = torch.zeros(inputs.shape[1]), offsets
+
+    def objective(weights: torch.Tensor, scores: torch.Tensor) -> float:
+        return float(precision / 2 * weights @ weights - scores.log_softmax(dim=1)[:, 0].sum())
+
+    for step in range(NEWTON_STEPS):
+        chances = scores.softmax(dim=1)
+        expected = torch.bmm(chances[:, None], inputs.mT)[:, 0]
+        gradient = (inputs[:, :, 0] - expected).sum(dim=0) - precision * weights
+        if step % 2 == 0:  # Curvature is the costly part, and changes slowly.
+            curvature = _curvature(inputs, chances, expected) + precision * torch.eye(len(weights))
+        direction = torch.linalg.solve(curvature, gradient.double()).float()
+        change = linear_scores(inputs, direction)
+        length = min((1, 0.5, 0.2, 0.05, 0), key=lambda a: objective(weights + a * direction, scores + a * change))
+        weights, scores = weights + length * direction, scores + length * change
+    return weights
+
+
+def linear_scores(inputs: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    """[rows, C] from `inputs` [rows, inputs, C]."""
+    return torch.bmm(weights.expand(len(inputs), 1, -1), inputs)[:, 0]
+
+
+def _curvature(inputs: torch.Tensor, chances: torch.Tensor, expected: torch.Tensor) -> torch.Tensor:
+    """The Hessian, estimated from the first examples, which are in random order."""
+    count = min(len(inputs), CURVATURE_EXAMPLES)
+    total = torch.zeros((inputs.shape[1],) * 2, dtype=torch.float64)
+    for rows in torch.arange(count).split(128):
+        spread = (inputs[rows] - expected[rows, :, None]) * chances[rows, None].sqrt()
+        flat = spread.transpose(0, 1).flatten(1)
+        total += flat @ flat.T
+    return total * len(inputs) / count

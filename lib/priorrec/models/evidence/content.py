@@ -1,0 +1,109 @@
+"""Item vectors, made comparable and tied to behaviour."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from priorrec.errors import import_extra
+from priorrec.models.evidence.counts import Graphs
+from priorrec.models.evidence.sparse import WIDTH, Rows, store_largest
+from priorrec.models.evidence.spectral import unit_rows
+from priorrec.parallel import kernel, map_ranges
+
+MAX_WIDTH = 384
+SPREAD_NEIGHBOURS = 30
+EXACT_SEARCH_LIMIT = 30_000
+PROBED_LISTS = 12
+
+
+class Content(NamedTuple):
+    """What follows from the vectors alone, and so is shared by every calibration fold."""
+
+    vectors: np.ndarray  # float32 [items, width], centred, partly whitened, unit or zero
+    ranks: Rows  # reciprocal neighbour rank, summed over both directions
+    nearest: Rows  # weights of the closest neighbours, summing to 1
+    nearest_to: Rows  # its transpose
+
+
+class Spaces(NamedTuple):
+    """Unit vectors [items, width] that join content with behaviour."""
+
+    mixed: np.ndarray  # each item with its companions
+    sources: np.ndarray  # under the map from an item's text to the text that comes next
+    targets: np.ndarray  # under its transpose
+
+
+def prepare_content(raw: np.ndarray | None) -> Content | None:
+    if raw is None or raw.any(axis=1).sum() < 2:
+        return None
+    vectors = _whiten(raw)
+    found = _exact_neighbours(vectors) if len(vectors) <= EXACT_SEARCH_LIMIT else _approximate_neighbours(vectors)
+    order = np.argsort(-found.weights, axis=1, kind="stable")
+    items, cosines = np.take_along_axis(found.items, order, 1), np.take_along_axis(found.weights, order, 1)
+    reciprocal = (cosines > 0) / np.arange(1, WIDTH + 1, dtype=np.float32)
+    ranks = Rows(items, reciprocal, found.sizes).to_sparse()
+    shares = np.ascontiguousarray((reciprocal * cosines)[:, :SPREAD_NEIGHBOURS])
+    shares /= shares.sum(axis=1, keepdims=True) + np.float32(1e-6)
+    nearest = Rows(items[:, :SPREAD_NEIGHBOURS].copy(), shares, np.minimum(found.sizes, SPREAD_NEIGHBOURS))
+    return Content(vectors, Rows.strongest(ranks + ranks.T, 2 * WIDTH), nearest, Rows.strongest(nearest.to_sparse().T))
+
+
+def join_with_behaviour(content: Content, graphs: Graphs) -> Spaces:
+    vectors = content.vectors
+    company = graphs.linked.to_sparse() @ vectors
+    mixed = unit_rows(vectors + unit_rows(company))
+    known = mixed.any(axis=1, keepdims=True)
+    text = torch.from_numpy(vectors)
+    mapping = text.T @ torch.from_numpy(company + graphs.ahead.to_sparse() @ vectors)
+    return Spaces(
+        unit_rows((mixed - mixed.mean(axis=0, where=known)) * known),
+        unit_rows((text @ mapping).numpy()),
+        unit_rows((text @ mapping.T).numpy()),
+    )
+
+
+def _whiten(raw: np.ndarray) -> np.ndarray:
+    """Damp the directions that all items vary in, without blowing up the faint ones."""
+    known = raw.any(axis=1, keepdims=True)
+    scaled = raw.astype(np.float32) / np.float32(np.abs(raw).max())
+    centred = torch.from_numpy((scaled - scaled.mean(axis=0, where=known)) * known)
+    variances, axes = torch.linalg.eigh((centred.T @ centred).double() / len(raw))
+    stretch = (variances.clamp(min=0) + variances.mean() + 1e-10).rsqrt()
+    return unit_rows((centred @ (axes * stretch)[:, -MAX_WIDTH:].float()).numpy())
+
+
+def _exact_neighbours(vectors: np.ndarray) -> Rows:
+    found, matrix = Rows.empty(len(vectors)), torch.from_numpy(vectors)
+    everyone = np.arange(len(vectors), dtype=np.uint32)[None]
+
+    def search(start: int, stop: int) -> None:
+        _keep_closest(found, start, everyone, (matrix[start:stop] @ matrix.T).numpy())
+
+    map_ranges(search, len(vectors), 256)
+    return found
+
+
+def _approximate_neighbours(vectors: np.ndarray) -> Rows:
+    faiss = import_extra("faiss", "text")
+    index = faiss.index_factory(vectors.shape[1], f"IVF{int(3 * len(vectors) ** 0.5)},Flat", faiss.METRIC_INNER_PRODUCT)
+    index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, 40
+    index.nprobe = PROBED_LISTS
+    described = np.flatnonzero(vectors.any(axis=1))
+    index.train(vectors[described] if len(described) >= index.nlist else vectors)
+    index.add_with_ids(vectors[described], described)
+    cosines, items = index.search(vectors, WIDTH + 1)
+    found = Rows.empty(len(vectors))
+    _keep_closest(found, 0, items.astype(np.uint32), np.where(items < 0, np.float32(0), cosines))
+    return found
+
+
+@kernel
+def _keep_closest(found: Rows, start: int, items: np.ndarray, cosines: np.ndarray) -> None:
+    """`items` names the columns of `cosines` [rows, columns]: one row for each, or one for all."""
+    for row in range(len(cosines)):
+        columns = items[min(row, len(items) - 1)]
+        for at in range(len(columns)):
+            if columns[at] == start + row:
+                cosines[row, at] = 0
+        store_largest(found, start + row, columns, cosines[row])

@@ -1,0 +1,122 @@
+"""The Evidence PFN as a recommender."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+
+from priorrec.config import setting
+from priorrec.data.histories import Histories
+from priorrec.data.log import Log
+from priorrec.data.splits import Holdout
+from priorrec.devices import seeded
+from priorrec.models.base import ModelConfig, Recommender
+from priorrec.models.checkpoint import load_checkpoint, set_weights, weights_of
+from priorrec.models.evidence import scorer
+from priorrec.models.evidence.calibration import calibration_examples
+from priorrec.models.evidence.content import Content, prepare_content
+from priorrec.models.evidence.evidence import Evidence
+from priorrec.models.evidence.features import pair_features
+from priorrec.models.evidence.layout import CHANNEL_GROUPS, SHORTLIST, feature_count, features_of
+from priorrec.models.evidence.network import EvidenceNetwork, NetworkConfig
+from priorrec.models.evidence.shortlist import shortlist
+from priorrec.models.ranking import Eligibility, resolve_seen
+from priorrec.parallel import map_ranges
+from priorrec.storage import prefixed, under
+
+PAIRS_PER_TASK = 8192
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvidenceConfig(ModelConfig):
+    calibration: Literal["head", "none", "linear", "scratch"] = "head"
+    max_queries: int = setting(8000, 1, 100_000)  # Examples that calibration may hold.
+    shortlist: int = setting(SHORTLIST, low=32)
+    without: str = ""  # Channel groups to hide from the network, separated by commas.
+    checkpoint: str | None = None
+
+
+class EvidencePFN(Recommender):
+    """Statistics of the whole log, read by a network that was pretrained on synthetic logs. Fitting changes no weight."""
+
+    family = "evidence"
+    default_config = EvidenceConfig()
+    uses_text = True
+    uses_times = True
+
+    def _fit(self, log: Log, valid: Holdout | None) -> None:
+        meta, weights = load_checkpoint("evidence", self.config.checkpoint)
+        network = _network(NetworkConfig.from_dict(meta["recipe"]["network"]), weights)
+        features_of(self.config.without)  # Refuses a wrong name before the work starts.
+        content = prepare_content(log.catalog.content_vectors)
+        self._scorer = self._calibrate(network, log, content)
+        self._evidence = Evidence.build(log.histories, log.n_items, content, self.config.seed)
+
+    def _calibrate(self, network: EvidenceNetwork, log: Log, content: Content | None) -> scorer.Scorer:
+        config, examples = self.config, None
+        if config.calibration != "none":
+            remove_seen = resolve_seen("auto", log) == "removed"
+            examples = calibration_examples(
+                log.histories, log.n_items, content, remove_seen, config.max_queries, config.seed
+            )
+            self.notes["calibration_queries"] = len(examples or ())
+        if examples is None:
+            return scorer.zero_shot(network, feature_count(content is not None))
+        _hide(examples.features, config.without)
+        if config.calibration == "scratch":
+            return scorer.from_scratch(network.config, examples, config.seed)
+        return (scorer.with_head if config.calibration == "head" else scorer.head_alone)(network, examples)
+
+    def shortlist(self, histories: Histories, eligible: Eligibility, at_least: int) -> np.ndarray:
+        size = min(max(self.config.shortlist, 2 * at_least), self._evidence.n_items)
+        return shortlist(self._evidence, histories, eligible, size)
+
+    def score(self, histories: Histories, candidates: np.ndarray | None = None) -> np.ndarray:
+        if candidates is None:
+            candidates = np.broadcast_to(np.arange(self._evidence.n_items), (len(histories), self._evidence.n_items))
+        scores = np.empty(candidates.shape, np.float32)
+
+        def fill(start: int, stop: int) -> None:
+            batch = histories.take(slice(start, stop))
+            for first in range(0, candidates.shape[1], PAIRS_PER_TASK):
+                part = np.s_[start:stop, first : first + PAIRS_PER_TASK]
+                scores[part] = self._scorer(self._features(batch, candidates[part])).numpy()
+
+        map_ranges(fill, len(histories), max(1, PAIRS_PER_TASK // max(candidates.shape[1], 32)))
+        return scores
+
+    def _features(self, histories: Histories, candidates: np.ndarray) -> torch.Tensor:
+        return _hide(torch.from_numpy(pair_features(self._evidence, histories, candidates)), self.config.without)
+
+    def _contributions(self, history: Histories, item: int) -> dict[str, float]:
+        groups = [group for group in CHANNEL_GROUPS if group != "text" or self._evidence.has_text]
+        features = self._features(history, np.array([[item]]))
+        scores = self._scorer(torch.cat([_hide(features.clone(), group) for group in ("", *groups)]))[:, 0]
+        return dict(zip(groups, (scores[0] - scores[1:]).tolist(), strict=True))
+
+    def _state(self) -> dict[str, np.ndarray]:
+        head = {"on_hidden": self._scorer.on_hidden.numpy(), "on_features": self._scorer.on_features.numpy()}
+        network = prefixed("network/", weights_of(self._scorer.network))
+        return head | network | prefixed("evidence/", self._evidence.to_arrays())
+
+    def _restore(self, state: Mapping[str, np.ndarray]) -> None:
+        weights = under("network/", state)
+        network = _network(NetworkConfig(width=len(weights["first.bias"]), hidden=len(state["on_hidden"])), weights)
+        self._scorer = scorer.Scorer(network, torch.tensor(state["on_hidden"]), torch.tensor(state["on_features"]))
+        self._evidence = Evidence.from_arrays(under("evidence/", state))
+
+
+def _network(config: NetworkConfig, weights: Mapping[str, np.ndarray]) -> EvidenceNetwork:
+    with seeded(0):  # Initialising would otherwise draw from the caller's random stream.
+        network = EvidenceNetwork(config)
+    set_weights(network, weights)
+    return network
+
+
+def _hide(features: torch.Tensor, groups: str) -> torch.Tensor:
+    """Zero the named channel groups of `features` [rows, features, C], in place."""
+    if groups:
+        features[:, torch.from_numpy(features_of(groups)[: features.shape[1]])] = 0
+    return features
