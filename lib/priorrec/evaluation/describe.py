@@ -4,20 +4,31 @@ from typing import Any
 
 import numpy as np
 
+from priorrec.data.graph import graph_statistics
 from priorrec.data.log import Log
+from priorrec.data.skew import log_statistics
+from priorrec.errors import InputError
 
 
-def describe(log: Log) -> dict[str, Any]:
-    """Counts, repeats and ties, and how the log was read."""
-    lengths = log.histories.lengths
+def describe(log: Log, threshold: int = 2) -> dict[str, Any]:
+    """Counts, repeats, ties, skew, how the log was read, and the graph of items that `threshold` users share."""
+    if not isinstance(log, Log):
+        raise InputError(f"describe takes a Log, not a {type(log).__name__}. Pass it through read_log first.")
+    lengths, statistics = log.histories.lengths, log_statistics(log)
     return log.summary() | {
         "timestamps": log.histories.times is not None,
-        "repeat_share": log.histories.repeat_share,
+        "repeat_share": statistics.repeat_share,
         "tie_share": log.histories.tie_share,
         "history_length": {
-            "mean": float(lengths.mean()),
+            "mean": statistics.mean_length,
             "median": float(np.median(lengths)),
-            "max": int(max(lengths)),
+            "max": int(lengths.max()),
         },
+        "skew": {
+            "degree_exponent": statistics.degree_exponent,
+            "degree_cutoff": statistics.degree_cutoff,
+            "head_fraction": statistics.head_fraction,
+        },
+        "graph": graph_statistics(log, threshold),
         "reading": dict(log.notes),
     }

@@ -1,0 +1,115 @@
+"""SR-PFN's prior: PageRank walks on a hierarchical degree-corrected block model (section 3.2, Appendix C)."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from priorrec.config import setting
+from priorrec.data.histories import Histories
+from priorrec.data.log import Log
+from priorrec.priors.draws import power_law
+from priorrec.priors.item_graph import ItemGraph
+from priorrec.priors.pagerank import walk
+from priorrec.priors.world import Prior, World
+
+MIN_LENGTH = 3
+FULL_LENGTH = 50
+SIZE_SPREAD = 100  # The largest ratio between the expected sizes of two sibling communities.
+
+# Whole bounds mean a uniform draw over whole numbers. The paper gives no range for stickiness.
+TABLE_3: Mapping[str, tuple[float, float]] = {
+    "n_items": (3200, 25600),
+    "macro_blocks": (4, 12),
+    "mean_degree": (32, 128),
+    "degree_exponent": (2.0, 5.0),
+    "within_micro": (6.0, 12.0),
+    "within_macro": (1.0, 4.0),
+    "across_macro": (0.05, 0.4),
+    "macro_size_exponent": (1.0, 5.0),
+    "micro_size_exponent": (1.0, 5.0),
+    "length_factor": (0.1, 1.0),
+    "length_exponent": (1.0, 2.0),
+    "pool_ratio": (0.001, 0.01),
+    "follow": (0.01, 0.99),
+    "stickiness": (0.0, 0.3),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlockModelPrior(Prior):
+    n_items: int = setting(3200, 10, 200_000)
+    n_users: int = setting(16_000, 1, 1_000_000)
+    macro_blocks: int = setting(8, 1, 100)
+    micro_blocks: int = setting(8, 1, 200)  # The most in one macro block; the fewest is a quarter of it.
+    mean_degree: int = setting(64, 1, 256)
+    degree_exponent: float = setting(2.5, 1.0, 6.0)  # γ: propensities have the density θ^-γ ...
+    max_propensity: float = setting(1000.0, 2.0, 10_000.0)  # ... on [1, max_propensity].
+    within_micro: float = setting(9.0, 0.01, 10_000.0)  # The three affinities are sorted before use, as in Table 3.
+    within_macro: float = setting(2.5, 0.0, 100.0)
+    across_macro: float = setting(0.2, 0.0, 10.0)
+    macro_size_exponent: float = setting(3.0, 1.0, 5.0)
+    micro_size_exponent: float = setting(3.0, 1.0, 5.0)
+    stickiness: float = setting(0.0, 0.0, 2.0)
+    follow: float = setting(0.5, 0.0, 0.99)  # α: the chance to follow an edge; 1 - α restarts.
+    pool_ratio: float = setting(0.005, 0.0001, 1.0)  # A user restarts in a pool of this share of the catalogue ...
+    home_share: float = setting(0.8, 0.0, 1.0)  # ... this much of which comes from their home community.
+    length_factor: float = setting(0.5, 0.05, 10.0)  # The longest history is 50 times this.
+    length_exponent: float = setting(1.5, 0.0, 5.0)
+    sequences: Literal["walk", "independent"] = "walk"
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator, **fixed: Any) -> Self:
+        """Settings from Table 3, but for those given."""
+        drawn: dict[str, Any] = {
+            name: rng.integers(low, int(high) + 1) if isinstance(low, int) else rng.uniform(low, high)
+            for name, (low, high) in TABLE_3.items()
+        }
+        n_items = fixed.get("n_items", drawn["n_items"])
+        drawn["n_users"] = max(16_000, math.ceil(n_items * rng.uniform(1, 5)))
+        return cls().replace(**(drawn | fixed))
+
+    def length_distribution(self) -> tuple[np.ndarray, np.ndarray]:
+        """The possible lengths of a history, and their probabilities."""
+        lengths = np.arange(MIN_LENGTH, max(MIN_LENGTH, round(self.length_factor * FULL_LENGTH)) + 1)
+        weights = lengths**-self.length_exponent
+        return lengths, weights / weights.sum()
+
+    def graph(self, seed: int = 0) -> ItemGraph:
+        """The graph behind `sample(seed)`, before its items are shuffled."""
+        rng = np.random.default_rng([seed, 0])
+        # One quantile from each of n equal strata: worlds of one setting then agree on their heaviest items.
+        strata = [(rng.permutation(self.n_items) + rng.random(self.n_items)) / self.n_items for _ in range(2)]
+        outward, inward = (power_law(quantiles, self.degree_exponent, self.max_propensity) for quantiles in strata)
+        low, middle, high = sorted([self.within_micro, self.within_macro, self.across_macro])
+        return ItemGraph.wire(*self._communities(rng), (outward, inward), (high, middle, low), self.mean_degree, rng)
+
+    def sample(self, seed: int = 0) -> World:
+        graph = self.graph(seed)
+        rng = np.random.default_rng([seed, 1])
+        key, order = int(rng.integers(2**62)), rng.permutation(self.n_items)
+        choices, chances = self.length_distribution()
+        lengths = rng.choice(choices, self.n_users, p=chances)
+        items = walk(
+            graph,
+            lengths,
+            follow=self.follow,
+            stickiness=self.stickiness,
+            pool_size=math.ceil(self.pool_ratio * self.n_items),
+            home_share=self.home_share,
+            independent=self.sequences == "independent",
+            key=key,
+        )
+        log = Log.from_world(Histories.from_lengths(lengths, np.argsort(order)[items]), self.n_items, "hdcsbm")
+        return World(log, graph.communities[order], graph.macro_of[graph.communities[order]])
+
+    def _communities(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Each item's micro community, in sorted order, and each micro community's macro community."""
+        counts = rng.integers(math.ceil(self.micro_blocks / 4), self.micro_blocks + 1, self.macro_blocks)
+        macro_of = np.repeat(np.arange(self.macro_blocks), counts)
+        macro_sizes = power_law(rng.random(self.macro_blocks), self.macro_size_exponent, SIZE_SPREAD)
+        micro_sizes = power_law(rng.random(len(macro_of)), self.micro_size_exponent, SIZE_SPREAD)
+        ends = np.cumsum(micro_sizes * (macro_sizes / np.bincount(macro_of, micro_sizes))[macro_of])
+        return np.searchsorted(ends / ends[-1], (np.arange(self.n_items) + 0.5) / self.n_items), macro_of
