@@ -22,7 +22,7 @@ class Ranks:
     holdout: Holdout
     above: np.ndarray  # [targets]; MISSED if it was unknown, removed or not shortlisted
     tied: np.ndarray  # [targets], itself included
-    top: np.ndarray  # [rows, LIST_LENGTH]: the best candidates, -1 where they ran out
+    top: np.ndarray | None = None  # [rows, LIST_LENGTH]: the best candidates, -1 where they ran out
 
     def metric(self, name: str) -> np.ndarray:
         """[rows]: the expected value over a random order of equal scores.
@@ -59,6 +59,15 @@ def rank_targets(model: Scorer, holdout: Holdout, remove_seen: bool, negatives: 
     return ranks
 
 
+def rank_in_scores(scores: np.ndarray, holdout: Holdout) -> Ranks:
+    """Rank by `scores` [rows, items] that are already at hand, -inf where an item is not eligible."""
+    targets = holdout.targets
+    ranks = Ranks(holdout, np.full(len(targets.items), MISSED), np.ones(len(targets.items), np.int64))
+    candidates = np.broadcast_to(np.arange(scores.shape[1], dtype=np.int32), scores.shape)
+    _count_rivals(candidates, scores, targets.offsets, targets.items, ranks.above, ranks.tied)
+    return ranks
+
+
 def validation_ndcg(model: Scorer, holdout: Holdout) -> float:
     """NDCG@10 over the whole catalogue: what every model chooses its settings and its stopping by."""
     if len(holdout) == 0:
@@ -91,9 +100,10 @@ def _count_rivals(
     for row in range(len(scores)):
         line = scores[row]
         for target in range(offsets[row], offsets[row + 1]):
-            own = np.float32(-np.inf)
-            for column in range(len(line)):
-                if candidates[row, column] == targets[target]:
+            item, own = targets[target], np.float32(-np.inf)
+            in_own_column = 0 <= item < len(line) and candidates[row, item] == item  # So it is in a whole catalogue.
+            for column in range(item if in_own_column else 0, len(line)):
+                if candidates[row, column] == item:
                     own = line[column]
                     break
             if own > -np.inf:

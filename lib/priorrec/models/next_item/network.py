@@ -1,0 +1,33 @@
+"""What the next-item trainer asks of a network."""
+
+from typing import ClassVar
+
+from torch import Tensor, nn
+
+from priorrec.models.next_item.packing import Packed
+
+
+class NextItemNetwork(nn.Module):
+    """An item's score after an event is the event's query times the item's key."""
+
+    # Whether a step can be replayed as a CUDA graph: no shape depends on data, and no value is read on the host.
+    capturable: ClassVar[bool] = True
+
+    def item_vectors(self) -> Tensor:
+        """[items, width], computed once a step."""
+        raise NotImplementedError
+
+    def forward(self, batch: Packed, vectors: Tensor) -> Tensor:
+        """[rows, length, width]: each event's query, from that event and the earlier ones of its history."""
+        raise NotImplementedError
+
+    def keys(self, vectors: Tensor) -> Tensor:
+        return vectors
+
+    def queries(self, batch: Packed, vectors: Tensor, slots: Tensor) -> Tensor:
+        """[slots, width]. A network that encodes each prefix apart overrides this in place of `forward`."""
+        return self(batch, vectors).flatten(0, 1).index_select(0, slots)
+
+    def attention(self, batch: Packed, vectors: Tensor) -> Tensor:
+        """[layers, heads, length, length] for a batch of one history."""
+        raise NotImplementedError
