@@ -31,9 +31,9 @@ class Catalog:
     @property
     def described(self) -> np.ndarray:
         """bool [items]: which items have text or a vector, and so can be recommended without any event."""
-        if self.texts is not None:
-            return self.texts != ""
-        return np.zeros(len(self), bool) if self.vectors is None else self.vectors.any(axis=1)
+        if self.vectors is not None:
+            return self.vectors.any(axis=1)
+        return np.zeros(len(self), bool) if self.texts is None else self.texts != ""
 
     @cached_property
     def content_vectors(self) -> np.ndarray | None:

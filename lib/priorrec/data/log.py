@@ -41,13 +41,9 @@ class Log:
         if len(users) == 0:
             raise InputError("The log has no events. It needs at least one row with a user and an item.")
         order = np.argsort(users, kind="stable") if times is None else np.lexsort((times, users))
-        by_hash = np.argsort(hash_ids(catalog.ids), kind="stable")
-        histories = Histories.from_lengths(
-            np.bincount(users, minlength=len(user_ids)),
-            np.argsort(by_hash).astype(np.int32)[items[order]],
-            None if times is None else times[order],
-        )
-        return cls(np.asarray(user_ids, dtype=object), catalog.take(by_hash), histories, **details)
+        lengths = np.bincount(users, minlength=len(user_ids))
+        histories = Histories.from_lengths(lengths, items[order], None if times is None else times[order])
+        return cls(np.asarray(user_ids, dtype=object), catalog, histories, **details).with_catalog(catalog)
 
     @classmethod
     def from_world(cls, histories: Histories, n_items: int, name: str, vectors: np.ndarray | None = None) -> Self:
@@ -111,11 +107,20 @@ class Log:
 
     def compact(self) -> Self:
         """Drop the items that have neither events nor content."""
-        kept = (self.item_counts > 0) | self.catalog.described
+        return self.with_items((self.item_counts > 0) | self.catalog.described)
+
+    def with_items(self, kept: np.ndarray) -> Self:
+        """Only the items where `kept` is true, which must include all that have events."""
         if kept.all():
             return self
         histories = replace(self.histories, items=(np.cumsum(kept) - 1).astype(np.int32)[self.histories.items])
         return replace(self, catalog=self.catalog.take(np.flatnonzero(kept)), histories=histories)
+
+    def with_catalog(self, catalog: Catalog) -> Self:
+        """The same events in a catalogue that starts with this one's items. It is put in the order of their hashes."""
+        by_hash = np.argsort(catalog.id_hashes, kind="stable")
+        histories = replace(self.histories, items=np.argsort(by_hash).astype(np.int32)[self.histories.items])
+        return replace(self, catalog=catalog.take(by_hash), histories=histories)
 
     def without_text(self) -> Self:
         """Keep the titles for display, but give models no item content."""

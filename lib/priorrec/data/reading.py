@@ -5,32 +5,95 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from priorrec.data.catalog import DEFAULT_ENCODER, Catalog, as_ids
+from priorrec.data.catalog import DEFAULT_ENCODER
 from priorrec.data.demo import demo_log
+from priorrec.data.events import list_dropped, read_events
+from priorrec.data.filters import drop_repeats, k_core
+from priorrec.data.items import with_text, with_vectors
 from priorrec.data.log import Log
+from priorrec.data.named import DEMO, EVENTS_FILE, ITEMS_FILE, available_names, find_named
+from priorrec.data.options import ReadOptions
+from priorrec.data.recipes import RECIPES
+from priorrec.data.tables import open_table
+from priorrec.errors import InputError
 
 
-def read_log(source: Any, items: Any = None, *, text: bool = True, encoder: str = DEFAULT_ENCODER) -> Log:
-    name = "log"
-    if isinstance(source, str) and source == "demo":
-        return demo_log() if text else demo_log().without_text()
-    if not isinstance(source, pd.DataFrame):
-        name, folder = str(source), Path(os.environ.get("PRIORREC_DATA", ".")) / source
-        source = pd.read_parquet(folder / "interactions.parquet")
-        if items is None and (folder / "items.parquet").exists():
-            items = pd.read_parquet(folder / "items.parquet")
-    users, user_ids = pd.factorize(source["user_id"])
-    positions, item_ids = pd.factorize(source["item_id"])
-    catalog = Catalog(as_ids(item_ids).to_numpy(), encoder=encoder)
+def read_log(
+    source: Any,
+    items: Any = None,
+    *,
+    vectors: Any = None,
+    text: bool = True,
+    encoder: str = DEFAULT_ENCODER,
+    **options: Any,
+) -> Log:
+    """Read a path, a pandas, polars or Arrow frame, or a data set's name, such as "demo".
+
+    `items` is a table of item text for `encoder` to embed; `vectors` are the caller's own, and are used in its place.
+    With `text=False` models get neither, and titles are kept only for display. Options are those of `ReadOptions`:
+    `read_log("orders.csv", user_col="InvoiceNo", min_item_events=5)`.
+    """
+    settings = ReadOptions.from_dict(options)
+    if isinstance(source, str) and source == DEMO and not Path(DEMO).is_file():
+        log = _demo(settings, own_vectors=items is None and encoder == DEFAULT_ENCODER)
+    else:
+        name, events, own_items = _locate(source)
+        with open_table(events, settings.named_columns) as table:
+            log = read_events(table, settings, name)
+        items = own_items if items is None else items
     if items is not None:
-        items = items.set_axis(as_ids(items["item_id"]))
-        items = items.reindex(as_ids(item_ids).append(items.index).unique()).fillna("")
-        columns = [items[column].str.strip() for column in ("title", "text", "brand", "categories") if column in items]
-        texts = np.array([". ".join(filter(None, parts)) for parts in zip(*columns, strict=True)], dtype=object)
-        catalog = replace(catalog, ids=items.index.to_numpy(object), titles=columns[0].to_numpy(object), texts=texts)
-    times = source["timestamp"].to_numpy(np.int64) if "timestamp" in source else None
-    log = Log.from_events(as_ids(user_ids).to_numpy(), catalog, users, positions, times, name=name).compact()
+        log = with_text(log, items)
+    if vectors is not None:
+        log = with_vectors(log, vectors)
+    if settings.repeats == "dropped":
+        log = drop_repeats(log)
+    if max(settings.min_user_events, settings.min_item_events) > 1:
+        log = k_core(log, settings.min_user_events, settings.min_item_events, settings.core)
+    log = replace(log, catalog=replace(log.catalog, encoder=os.fspath(encoder)))
     return log if text else log.without_text()
+
+
+def reading_remarks(log: Log) -> list[str]:
+    """What a person should know of how the log was read: a choice between columns, an order assumed, rows dropped."""
+    notes, remarks = log.notes, []
+    if others := notes.get("other_user_columns"):
+        remarks.append(
+            f"Users are from column {notes['columns']['user']}; --user-col could take {' or '.join(others)}."
+        )
+    if "columns" in notes and "time" not in notes["columns"]:
+        remarks.append("There is no time column, so each user's events keep the order of the rows.")
+    if "same order" in (notes.get("time_format") or ""):
+        remarks.append(f"Times were read as {notes['time_format']}; --time-format settles it.")
+    if notes.get("dropped"):
+        remarks.append(f"Dropped {list_dropped(notes['dropped'])}.")
+    return remarks
+
+
+def data_set_folder(source: str | os.PathLike[str]) -> Path | None:
+    """The folder that a name or a path stands for, if it is a data set. A file of that name comes first."""
+    path = Path(source).expanduser()
+    if (path / EVENTS_FILE).is_file():
+        return path
+    return None if path.is_file() else find_named(os.fspath(source))
+
+
+def _locate(source: Any) -> tuple[str, Any, Path | None]:
+    """The log's name, its events, and the item file that comes with it."""
+    if not isinstance(source, str | os.PathLike):
+        return "log", source, None
+    if folder := data_set_folder(source):
+        return folder.absolute().name, folder / EVENTS_FILE, next(folder.glob(ITEMS_FILE), None)
+    if Path(source).expanduser().exists():
+        return Path(source).name, source, None
+    if source in RECIPES:
+        raise InputError(f"The data set '{source}' is not on this machine. Get it with: priorrec download {source}")
+    raise InputError(
+        f"There is no file or data set '{source}'. Check the path, or choose from: {', '.join(available_names())}."
+    )
+
+
+def _demo(settings: ReadOptions, own_vectors: bool) -> Log:
+    if any((settings.user_col, settings.item_col, settings.time_col, settings.time_format, settings.min_rating)):
+        raise InputError("demo has no columns to choose and no ratings. Leave those options out, or give a file.")
+    log = demo_log()
+    return log if own_vectors else replace(log, catalog=replace(log.catalog, vectors=None))

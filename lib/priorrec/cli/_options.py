@@ -1,0 +1,92 @@
+"""What the commands share: the LOG argument with its reading options, and models with changed settings."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+
+from priorrec.cli.pretrain import parse_settings
+
+if TYPE_CHECKING:
+    from priorrec.data.log import Log
+    from priorrec.models.base import Recommender
+
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a model's setting. Repeat it for more.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+SeenPolicy = Annotated[
+    str, Option(help="Items a user already had: removed, kept, or auto (removed if under 2% of events are repeats).")
+]
+
+
+@dataclass(frozen=True)
+class LogSource:
+    log: Annotated[str, typer.Argument(metavar="LOG", help="A file of events, or a data set's name, such as demo.")]
+    items: Annotated[Path | None, Option(help="A file of item text: titles, brands, categories.")] = None
+    vectors: Annotated[Path | None, Option(help="A file of your own item vectors, used in place of text.")] = None
+    no_text: Annotated[bool, Option("--no-text", help="Give models neither text nor vectors.")] = False
+    encoder: Annotated[str | None, Option(help="A sentence-transformers model.  [default: all-MiniLM-L6-v2]")] = None
+    user_col: Annotated[str | None, Option(help="The user column: its name, or its position from 1.")] = None
+    item_col: Annotated[str | None, Option(help="The item column.")] = None
+    time_col: Annotated[str | None, Option(help="The time column; 'none' keeps the order of the rows.")] = None
+    time_format: Annotated[str | None, Option(help="How times are written, as in '%d/%m/%Y %H:%M'.")] = None
+    rating_col: Annotated[str | None, Option(help="The column that --min-rating reads.")] = None
+    min_rating: Annotated[float | None, Option(help="Drop events rated lower.")] = None
+    repeats: Annotated[str, Option(help="A user's later events with the same item: kept or dropped.")] = "kept"
+    min_user_events: Annotated[int, Option(help="Drop users with fewer events.")] = 1
+    min_item_events: Annotated[int, Option(help="Drop items with fewer events.")] = 1
+    core: Annotated[str, Option(help="Apply those two until both hold (iterated), or once (one-pass).")] = "iterated"
+
+    def read(self) -> "Log":
+        from priorrec.data.reading import read_log
+
+        options = {name: value for name, value in vars(self).items() if value is not None}
+        return read_log(options.pop("log"), text=not options.pop("no_text"), **options)
+
+    def files(self) -> list[Path]:
+        """Everything that reading opens."""
+        from priorrec.data.reading import data_set_folder
+
+        folder = data_set_folder(self.log)
+        own = [Path(self.log)] if folder is None else list(folder.iterdir())
+        return [path for path in (*own, self.items, self.vectors) if path is not None]
+
+
+def reads_log(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the fields of `LogSource` in place of the command's first parameter, which receives them as one."""
+    shared = inspect.signature(LogSource).parameters
+    own = list(inspect.signature(command).parameters.values())[1:]
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        command(LogSource(**{name: given.pop(name) for name in shared}), **given)
+
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def make_models(specs: Sequence[str], changes: list[str] | None) -> list["Recommender"]:
+    """Each change goes to the models that have such a setting. One that none has is an error."""
+    from priorrec.models.registry import make_model
+
+    settings, models = parse_settings(changes or []), [make_model(spec) for spec in specs]
+    names = [{field.name for field in dataclasses.fields(model.config)} for model in models]
+    unknown = settings.keys() - set().union(*names)
+    return [
+        make_model(model, **{name: value for name, value in settings.items() if name in own | unknown})
+        for model, own in zip(models, names, strict=True)
+    ]
+
+
+def say(*remarks: str) -> None:
+    for remark in remarks:
+        typer.echo(remark, err=True)

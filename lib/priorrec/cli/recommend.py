@@ -1,0 +1,123 @@
+"""`priorrec recommend`."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+from typer import Option
+
+from priorrec.cli._options import Changes, LogSource, SeenPolicy, make_models, reads_log, say
+from priorrec.errors import InputError
+
+if TYPE_CHECKING:
+    from priorrec.data.log import Log
+    from priorrec.models.ranking import Seen
+
+BYTES_PER_ROW = 110  # At the peak, while the frame of recommendations is built.
+OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".jsonl")
+
+
+@reads_log
+def recommend(
+    source: LogSource,
+    spec: Annotated[str, Option("--model", "-m", help="A name, a checkpoint, or a folder from --save.")] = "evidence",
+    changes: Changes = None,
+    k: Annotated[int, Option("-k", "--k", help="Items for each user.")] = 10,
+    users: Annotated[list[str] | None, Option("--user", help="Only these users: A,B or the option repeated.")] = None,
+    history: Annotated[list[str] | None, Option(help="For someone new who had these items, oldest first.")] = None,
+    seen: SeenPolicy = "auto",
+    only: Annotated[Path | None, Option(help="A list of the items that may be recommended.")] = None,
+    exclude: Annotated[Path | None, Option(help="A list of items never to recommend.")] = None,
+    titles: Annotated[bool, Option("--titles", help="Add a column of item titles.")] = False,
+    output: Annotated[Path | None, Option("--output", "-o", help="Write the CSV here, not to stdout.")] = None,
+    save: Annotated[Path | None, Option(help="Store the fitted model in this folder.")] = None,
+) -> None:
+    """Write each user's best next items as CSV: user_id, item_id, score, rank."""
+    from priorrec.data.export import with_titles, write_csv
+    from priorrec.data.reading import reading_remarks
+    from priorrec.models import queries
+    from priorrec.models.ranking import check_k, resolve_seen
+    from priorrec.models.registry import is_saved_model, load
+
+    check_k(k)
+    fitted = is_saved_model(spec)
+    if fitted and changes:
+        raise InputError(f"{spec} is already fitted, so --set cannot change it. Give the model's name to fit anew.")
+    if output is not None:
+        _check_output(output, [*source.files(), only, exclude, *(Path(spec).glob("*") if fitted else ())])
+    if save is not None:
+        _check_folder(next(folder for folder in (save, *save.absolute().parents) if folder.exists()), save)
+    model = load(spec) if fitted else make_models([spec], changes)[0]
+    log = source.read()
+    known = model.log if fitted else log
+    remarks = reading_remarks(log) + (_passed_over(log, known) if fitted else [])
+
+    # All that can be wrong with the question is found before the fit, which is the slow part.
+    question: dict[str, Any] = {
+        "users": _split_ids(users, lambda name: log.user_positions(name)[0] >= 0),
+        "history": _split_ids(history, lambda name: known.catalog.positions(name)[0] >= 0) or (log if fitted else None),
+    }
+    _check_size(len(queries.find_histories(known, **question)[0]), min(k, known.n_items))
+    lists = {"only": _item_list(only, known, remarks), "exclude": _item_list(exclude, known, remarks)}
+    queries.allowed_items(known, **lists)
+    policy = resolve_seen(cast("Seen", seen), known)
+    reason = f" (auto: {known.histories.repeat_share:.1%} of events are repeats)" if seen == "auto" else ""
+
+    if not fitted:
+        model.fit(log)
+    if save is not None:
+        model.save(save)
+    frame = model.recommend(k=k, seen=policy, **question, **lists)
+    if titles:
+        frame = with_titles(frame, log.catalog if known.catalog.titles is None else known.catalog)
+    write_csv(frame, output or sys.stdout.buffer)
+    say(*remarks, f"Seen items are {policy}{reason}.")
+
+
+def _check_output(output: Path, inputs: list[Path | None]) -> None:
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Give -o a file's name.")
+    if output.suffix.lower() in OTHER_FORMATS:
+        raise InputError(f"Recommendations are written as CSV, not as {output.suffix}. End the name in .csv.")
+    if output.is_file() and any(path and path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output} is also an input, and would be lost. Choose another name for -o.")
+    if output.is_file() or not output.exists():
+        _check_folder(output.resolve().parent, output)
+
+
+def _check_folder(folder: Path, target: Path) -> None:
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"Cannot write {target}: {folder} is not a folder that you can write to. Choose another path.")
+
+
+def _passed_over(log: "Log", known: "Log") -> list[str]:
+    unknown = int(log.item_counts[known.catalog.positions(log.catalog.ids) < 0].sum())
+    if unknown == log.n_events:
+        raise InputError("The saved model knows none of this log's items. Give the model's name to fit anew.")
+    return [f"Passed over {unknown:,} events with items that the saved model does not know."] if unknown else []
+
+
+def _check_size(users: int, k: int) -> None:
+    from priorrec.data.memory import memory_limit, require_memory
+
+    per_rank = users * BYTES_PER_ROW
+    remedy = f"Use -k {max(memory_limit() // (2 * per_rank), 1):.0f}, or ask for fewer users with --user."
+    require_memory(per_rank * k, f"Listing {k:,} items for {users:,} users", remedy)
+
+
+def _split_ids(given: list[str] | None, exists: Callable[[str], bool]) -> list[str] | None:
+    """Commas separate ids, except in an id that has them."""
+    return [part.strip() for text in given or [] for part in ([text] if exists(text) else text.split(","))] or None
+
+
+def _item_list(path: Path | None, log: "Log", remarks: list[str]) -> list[str] | None:
+    from priorrec.data.items import read_item_list
+
+    if path is None:
+        return None
+    ids = read_item_list(path, log)
+    if unknown := int((log.catalog.positions(ids) < 0).sum()):
+        remarks.append(f"Passed over {unknown:,} of the {len(ids):,} ids in {path}, which are not items of the log.")
+    return ids

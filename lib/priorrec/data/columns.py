@@ -1,0 +1,98 @@
+"""Which column of a log is the user, the item and the time."""
+
+import re
+from dataclasses import dataclass
+
+from priorrec.data import names
+from priorrec.data.options import ReadOptions
+from priorrec.data.table import Table
+from priorrec.errors import InputError
+
+DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?(\D.*)?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(\d\d)?(\D.*)?")
+UNIX_TIME = re.compile(r"(\d{9}|[12]\d{9})(\d{3}){0,3}(\.\d+)?")
+TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
+NOT_WHEN_IT_HAPPENED = re.compile("birth|dob|releas|publish|signup|regist|joined|expir")
+
+
+@dataclass(frozen=True)
+class Columns:
+    users: list[str]  # Every column that could be the user, the likeliest first.
+    item: str
+    time: str | None
+    clock: str | None  # The time of day, where `time` holds only the date.
+    rating: str | None
+    quantity: str | None
+
+    @property
+    def all(self) -> list[str]:
+        roles = (*self.users, self.item, self.time, self.clock, self.rating, self.quantity)
+        return list(dict.fromkeys(name for name in roles if name is not None))
+
+
+def choose_columns(table: Table, options: ReadOptions) -> Columns:
+    def candidates(given: str | None, role: list[str]) -> list[str]:
+        return [table.column(given)] if given else names.matching(table.names, role)
+
+    users = candidates(options.user_col, names.PERSON + names.VISIT)
+    items = candidates(options.item_col, names.ITEM + names.ITEM_NAME)
+    if not options.user_col:
+        users = [name for name in users if name not in items[:1]]
+    if not (users and items):
+        raise _missing_column(table, "item" if users else "user")
+    if users[0] == items[0]:
+        raise InputError(f"The user and the item are both column '{items[0]}'. Choose two from {table.listing()}.")
+    ratings = [] if options.min_rating is None else candidates(options.rating_col, names.RATING)
+    if options.min_rating is not None and not ratings:
+        raise InputError(f"{table.label} has no rating to filter by. Set --rating-col to one of {table.listing()}.")
+    time = _time_column(table, options.time_col, taken=[*users, items[0]])
+    quantities = names.matching(table.names, names.QUANTITY)
+    return Columns(
+        users, items[0], time, _clock_column(table, time), *(next(iter(c), None) for c in (ratings, quantities))
+    )
+
+
+def _missing_column(table: Table, role: str) -> InputError:
+    if table.has_header:
+        return InputError(f"{table.label} has no {role} column. Set --{role}-col to one of {table.listing()}.")
+    return InputError(
+        f"{table.label} has no header that names its user and item columns, so their order cannot be known. "
+        f"Set --user-col and --item-col to their names or, if it has no header, to two of {table.listing()}."
+    )
+
+
+def _time_column(table: Table, given: str | None, taken: list[str]) -> str | None:
+    """By option, by a common name, or else the one column that holds dates."""
+    if given:
+        return None if given == "none" else table.column(given)
+    for name in names.matching(table.names, names.TIME):
+        return name
+    found = [
+        name
+        for name in table.names
+        if name not in taken
+        and not NOT_WHEN_IT_HAPPENED.search(names.plain(name))
+        and (_holds(table, name, DATE) or (_may_count_seconds(table, name) and _holds(table, name, UNIX_TIME)))
+    ]
+    if len(found) > 1:
+        raise InputError(f"{table.label} has several columns of times: {', '.join(found)}. Choose with --time-col.")
+    return next(iter(found), None)
+
+
+def _may_count_seconds(table: Table, name: str) -> bool:
+    """Order and phone numbers look like Unix times, so a named column must also be named like one."""
+    return not table.has_header or bool(re.search("time|date|epoch|(ts|ms|edat)$", names.plain(name)))
+
+
+def _clock_column(table: Table, time: str | None) -> str | None:
+    if time is None or not _holds(table, time, DATE):
+        return None
+    for name in names.matching(table.names, names.CLOCK):
+        # Diginetica's `timeframe` counts milliseconds from the start of the session.
+        if name != time and (_holds(table, name, TIME_OF_DAY) or names.plain(name) == "timeframe"):
+            return name
+    return None
+
+
+def _holds(table: Table, name: str, pattern: re.Pattern[str]) -> bool:
+    cells = table.sample(name)
+    return 2 * sum(pattern.fullmatch(cell) is not None for cell in cells) > len(cells)

@@ -1,0 +1,106 @@
+"""Fetching a public data set and cutting it by its recipe."""
+
+import shutil
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+from urllib.parse import quote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from priorrec.data.log import Log
+from priorrec.data.named import EVENTS_FILE, ITEMS_FILE, downloads_folder
+from priorrec.data.reading import read_log
+from priorrec.data.recipes import RECIPES, Recipe, RemoteFile
+from priorrec.data.tables import open_table
+from priorrec.errors import InputError
+from priorrec.progress import progress
+from priorrec.registry import choose
+from priorrec.storage import read_json, write_json
+
+RECORD = "dataset.json"
+BLOCK = 1 << 18
+TIMEOUT_SECONDS = 60
+
+
+def download(name: str, source: str | None = None, *, redo: bool = False) -> Path:
+    """The data set's folder in the cache, made if need be. It appears whole or not at all.
+
+    `source` stands in for the publisher: a mirror's address, or a folder, with files of the publisher's names.
+    """
+    recipe, target = choose(RECIPES, name, "data set"), downloads_folder() / name
+    if (target / RECORD).exists() and not redo and source is None:
+        read_json(target / RECORD, "dataset")
+        return target
+    if source is None and recipe.events.folder is None:
+        raise InputError(
+            f"{name} needs a sign-up. Download and unpack it yourself, then run: priorrec download {name} --from FOLDER"
+        )
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
+        scratch = Path(folder)
+        events, items = (_obtain(file, source, scratch) for file in (recipe.events, recipe.items))
+        _store(_cut(name, recipe, events, items), recipe, scratch / "new")
+        if target.exists():
+            target.rename(scratch / "old")
+        (scratch / "new").rename(target)
+    return target
+
+
+def _obtain(file: RemoteFile, source: str | None, scratch: Path) -> Path:
+    origin = source or str(file.folder)
+    if origin.startswith(("http://", "https://")):
+        path = scratch / file.name
+        if not path.exists():
+            _fetch(f"{origin.rstrip('/')}/{quote(file.name, safe='+')}", path)
+    elif not (path := Path(origin).expanduser() / file.name).is_file():
+        raise InputError(f"There is no {file.name} in {origin}. Give the folder that holds it.")
+    if file.member is None:
+        return path
+    unpacked = scratch / Path(file.member).name
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open(file.member) as member, unpacked.open("wb") as copy:
+            shutil.copyfileobj(member, copy)
+    except (zipfile.BadZipFile, zlib.error, KeyError) as error:
+        raise InputError(f"{file.name} is damaged, or has no {file.member}. Download it again.") from error
+    return unpacked
+
+
+def _fetch(address: str, path: Path) -> None:
+    import requests
+
+    try:
+        with requests.get(address, stream=True, timeout=TIMEOUT_SECONDS) as response, path.open("wb") as file:
+            response.raise_for_status()
+            blocks = -(-int(response.headers.get("Content-Length", 0)) // BLOCK) or None
+            file.writelines(progress(response.iter_content(BLOCK), f"Downloading {path.name}", blocks))
+    except requests.RequestException as error:
+        cause = "the connection failed or broke off" if error.response is None else f"HTTP {error.response.status_code}"
+        raise InputError(
+            f"Cannot download {address}: {cause}. Try again, or fetch the file yourself and pass --from FOLDER."
+        ) from error
+
+
+def _cut(name: str, recipe: Recipe, events: Path, items: Path) -> Log:
+    if name != "online_retail":
+        return read_log(events, items, **recipe.options)
+    # UniSRec's cut, which MPT takes over: lines with a description, exact copies once, whatever their quantity.
+    with open_table(events) as table:
+        lines = table.read(["InvoiceNo", "StockCode", "Quantity", "InvoiceDate", "Description"]).to_pandas()
+    lines = lines[lines["Description"] != ""].drop_duplicates(["InvoiceNo", "StockCode", "Quantity", "InvoiceDate"])
+    return read_log(lines.drop(columns="Quantity"), lines, **recipe.options)
+
+
+def _store(log: Log, recipe: Recipe, folder: Path) -> None:
+    folder.mkdir()
+    pq.write_table(pa.Table.from_pandas(log.to_frame()), folder / EVENTS_FILE)
+    catalog = log.catalog
+    assert catalog.titles is not None and catalog.texts is not None
+    rest = [
+        text.removeprefix(title).removeprefix(". ") for title, text in zip(catalog.titles, catalog.texts, strict=True)
+    ]
+    pq.write_table(pa.table({"item_id": catalog.ids, "title": catalog.titles, "text": rest}), folder / ITEMS_FILE)
+    counts = {key: log.summary()[key] for key in ("users", "items", "events", "sha256")}
+    write_json(folder / RECORD, "dataset", {"recipe": recipe.summary, "terms": recipe.terms, **counts})

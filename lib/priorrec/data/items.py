@@ -1,0 +1,152 @@
+"""Files about items: their text, the user's own vectors, and lists such as what is in stock."""
+
+import html
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from priorrec.data import names
+from priorrec.data.catalog import Catalog, as_ids
+from priorrec.data.ids import IdColumn, plain_type
+from priorrec.data.layouts import is_list
+from priorrec.data.log import Log
+from priorrec.data.table import Table, shorten
+from priorrec.data.tables import open_table
+from priorrec.data.text_formats import DOUBLE_COLONS
+from priorrec.errors import InputError
+
+
+def with_text(log: Log, source: Any) -> Log:
+    """An item's text is its title, text, brand and categories, joined by ". ". Items without events join the log."""
+    with open_table(source, _item_column(log)) as table:
+        id_column, ids = _find_ids(table, log)
+        columns = _text_columns(table, id_column)
+        rows = table.read(columns)
+    parts = pd.DataFrame({name: _as_text(rows[name], markup=_is_amazon(table)) for name in columns}, index=ids)
+    # An item may have many rows, as when the log itself is the item file: its first value in each column counts.
+    parts = parts.where(parts != "").groupby(level=0, sort=False).first().drop("", errors="ignore").fillna("")
+    values = parts.to_numpy(object)
+    texts = np.array([". ".join(filter(None, row)) for row in values], dtype=object)
+    titles = np.array([next(filter(None, row), "") for row in values], dtype=object)
+    described = texts != ""
+    log = _joined(log, parts.index.to_numpy(object)[described], titles=titles[described], texts=texts[described])
+    return replace(log, notes={**log.notes, "text_columns": columns})
+
+
+def with_vectors(log: Log, source: Any) -> Log:
+    """From `{id: vector}`, or from a table of ids beside one column of lists or several columns of numbers."""
+    if isinstance(source, Mapping):
+        source = {"item_id": list(as_ids(source)), "vector": [np.asarray(vector) for vector in source.values()]}
+    with open_table(source, _item_column(log)) as table:
+        id_column, ids = _find_ids(table, log)
+        others = [name for name in table.names if name != id_column]
+        lists = [name for name in others if is_list(table.head[name].type)]
+        rows = table.read(names.matching(others, names.VECTOR)[:1] or lists[:1] or others or [id_column])
+    try:
+        vectors = np.column_stack([_as_numbers(column) for column in rows.columns])
+    except (ValueError, TypeError, pa.ArrowException):
+        vectors = None
+    if vectors is None or not others or not np.isfinite(vectors).all():
+        raise InputError(f"{table.label} must give each item id one vector of finite numbers, all of the same length.")
+    if len(repeated := ids[pd.Index(ids).duplicated() & (ids != "")]):
+        raise InputError(f"{table.label} has several vectors for the item '{shorten(repeated[0])}'. Keep one.")
+    return _joined(log, ids[ids != ""], vectors=vectors[ids != ""])
+
+
+def read_item_list(path: str | os.PathLike[str], log: Log) -> list[str]:
+    """Ids from a file with one on each line, or from any table with an item column."""
+    if os.path.isfile(path) and os.path.getsize(path) == 0:  # Nothing is out of stock today.
+        return []
+    with open_table(path, _item_column(log)) as table:
+        if not table.has_header and table.head.num_rows == 1:
+            return [cell for name in table.names for cell in table.sample(name)]
+        return list(filter(None, _find_ids(table, log, must_match=False)[1]))
+
+
+def _item_column(log: Log) -> list[str]:
+    name = log.notes.get("columns", {}).get("item", "1")
+    return [] if name.isdecimal() else [name]
+
+
+def _find_ids(table: Table, log: Log, must_match: bool = True) -> tuple[str, np.ndarray]:
+    """Of the columns named like an id, the one that holds most of the log's items; failing those, the first."""
+    named = [*map(names.plain, _item_column(log)), *names.ITEM, *names.ROW_ID]
+    rows = table.read(names.matching(table.names, named) or table.names[:1])
+    columns = {name: IdColumn.parse(rows[name], name) for name in rows.column_names}
+    matches = {name: (log.catalog.positions(ids.labels.to_pylist()) >= 0).sum() for name, ids in columns.items()}
+    best = max(matches, key=matches.__getitem__)
+    if must_match and not matches[best]:
+        raise InputError(
+            f"No id in column '{best}' of {table.label} is an item of the log, whose ids look like "
+            f"'{shorten(log.catalog.ids[0])}'. Check the file, and name its id column item_id."
+        )
+    return best, columns[best].texts()
+
+
+def _text_columns(table: Table, id_column: str) -> list[str]:
+    if not table.has_header:  # MovieLens: id, title and, in movies.dat, genres.
+        found = table.names[1 : 3 if table.format == DOUBLE_COLONS else 2]
+    else:
+        # Amazon's descriptions would push the brand and categories past what the encoder reads.
+        roles = (names.TITLE, [] if _is_amazon(table) else names.TEXT, names.BRAND, names.CATEGORIES)
+        found = [name for role in roles for name in names.matching(table.names, role)[:1]]
+        worded = (name for name in table.names if re.search(r"[^\W\d]{3}", " ".join(table.sample(name))))
+        found = found or [name for name in worded if name != id_column]
+    if not found:
+        raise InputError(
+            f"{table.label} has no item text among {table.listing()}. Add a title column, or pass it as --vectors."
+        )
+    return found
+
+
+def _is_amazon(table: Table) -> bool:
+    return table.format in ("JSON", "Python literals") and bool(names.matching(table.names, ["asin", "parentasin"]))
+
+
+def _as_text(column: pa.ChunkedArray, markup: bool) -> list[str]:
+    texts = [_words(cell) for cell in plain_type(column).to_pylist()]
+    if markup:  # Scraped pages leave entities, and tags that may be cut off.
+        return [html.unescape(re.sub(r"</?[a-z][^>]*(>|$)", "", text)).strip() for text in texts]
+    return texts
+
+
+def _words(cell: Any) -> str:
+    """A list is a path of categories. Amazon 2014 lists several paths, which arrive here as JSON."""
+    if isinstance(cell, list):
+        parts = [json.loads(part) if re.fullmatch(r'\[(".*")?\]', str(part)) else part for part in cell]
+        return ("; " if any(isinstance(part, list) for part in parts) else " > ").join(filter(None, map(_words, parts)))
+    return "" if cell is None or cell != cell else str(cell).strip()
+
+
+def _as_numbers(column: pa.ChunkedArray) -> np.ndarray:
+    """float32 [rows, width] from numbers, lists of numbers, or lists written as text."""
+    column = plain_type(column)
+    if pa.types.is_large_string(column.type):
+        column = pc.split_pattern_regex(pc.utf8_trim(column, "[] \n"), r"[,\s]+")
+    if is_list(column.type):
+        if pc.count_distinct(pc.list_value_length(column), mode="all").as_py() != 1:
+            raise ValueError("lists of several lengths")
+        return pc.list_flatten(column).cast(pa.float32(), safe=False).to_numpy().reshape(len(column), -1)
+    return column.cast(pa.float32(), safe=False).to_numpy()[:, None]
+
+
+def _joined(log: Log, ids: np.ndarray, **content: np.ndarray) -> Log:
+    """The log with this content for the items in `ids`, which join its catalogue if they are new."""
+    old = log.catalog
+    all_ids = np.concatenate([old.ids, ids[old.positions(ids) < 0]])
+    catalog = Catalog(all_ids, encoder=old.encoder)
+    filled = {}
+    for field in ("titles", "texts", "vectors"):
+        values, owners = (content[field], ids) if field in content else (getattr(old, field), old.ids)
+        if values is not None:
+            filled[field] = np.full((len(all_ids), *values.shape[1:]), 0 if field == "vectors" else "", values.dtype)
+            filled[field][catalog.positions(owners)] = values
+    return log.with_catalog(replace(catalog, **filled))

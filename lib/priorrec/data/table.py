@@ -1,0 +1,96 @@
+"""Any file or frame as named columns, which are read only when asked for."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import duckdb
+import pyarrow as pa
+
+from priorrec.data.names import plain
+from priorrec.errors import InputError
+
+HEAD_ROWS = 200
+TITLE_ROWS = 30  # How far down a header may stand.
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    label: str  # What messages call it.
+    format: str
+    head: pa.Table  # The first rows of every column.
+    read: Callable[[list[str]], pa.Table]
+    has_header: bool = True  # Without one, the columns are named "1", "2", ...
+
+    @property
+    def names(self) -> list[str]:
+        return self.head.column_names
+
+    @classmethod
+    def of(cls, label: str, format: str, rows: pa.Table, has_header: bool = True) -> Self:
+        return cls(label, format, rows.slice(0, HEAD_ROWS), rows.select, has_header)
+
+    @classmethod
+    def of_cells(cls, label: str, format: str, cells: pa.Table, known: Collection[str]) -> Self:
+        """From a grid of text whose header, if it has one, is among its rows."""
+        top = list(zip(*cells.slice(0, TITLE_ROWS).to_pydict().values(), strict=True))
+        at = header_row(top, known)
+        if at is None:
+            return cls.of(label, format, cells.rename_columns(column_names([""] * cells.num_columns)), False)
+        return cls.of(label, format, cells.slice(at + 1).rename_columns(column_names(top[at])))
+
+    def sample(self, name: str) -> list[str]:
+        """The filled cells among a column's first rows, as text."""
+        cells = (str(cell).strip() for cell in self.head[name].to_pylist() if cell is not None)
+        return [cell for cell in cells if cell]
+
+    def column(self, given: str) -> str:
+        """The column that a user gave by name, in any case or spacing, or by position."""
+        positions = {str(at + 1): name for at, name in enumerate(self.names)}
+        by_plain_name = {plain(name): name for name in self.names}
+        found = given if given in self.names else by_plain_name.get(plain(given), positions.get(given))
+        if found is None:
+            raise InputError(f"{self.label} has no column '{given}'. Choose from {self.listing()}.")
+        return found
+
+    def listing(self) -> str:
+        if self.has_header:
+            return "its columns: " + ", ".join(shorten(name) for name in self.names[:30])
+        cells = (f"{name} ({shorten(''.join(self.sample(name)[:1]))})" for name in self.names[:12])
+        return "its columns by position: " + ", ".join(cells)
+
+
+def known_names(row: Sequence[str | None], known: Collection[str]) -> int:
+    return len({plain(cell) for cell in row if cell}.intersection(known))
+
+
+def header_row(rows: Sequence[Sequence[str | None]], known: Collection[str]) -> int | None:
+    """The row with the most known column names. Below the first row, one name alone may be a data value."""
+    counts = [known_names(row, known) for row in rows[:TITLE_ROWS]]
+    if max(counts, default=0) >= 2:
+        return counts.index(max(counts))
+    return 0 if counts and counts[0] else None
+
+
+def column_names(header: Sequence[Any]) -> list[str]:
+    """Distinct names. An unnamed column goes by its position."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        name = ("" if cell is None else str(cell).strip()) or str(position)
+        names[f"{name} ({position})" if name in names else name] = None
+    return list(names)
+
+
+def shorten(value: object) -> str:
+    """A user's value, fit for a one-line message."""
+    text = "".join(character if character.isprintable() else " " for character in str(value)[:41])
+    return text if len(text) <= 40 else text[:37] + "..."
+
+
+def query(sql: str, settings: Sequence[object] = (), **tables: pa.Table) -> pa.Table:
+    """Run DuckDB so that it draws nothing, fetches nothing and ignores the machine's time zone."""
+    with duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""}) as session:
+        session.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+        for name, table in tables.items():
+            session.register(name, table)
+        return session.sql(sql, params=list(settings)).to_arrow_table()

@@ -1,0 +1,115 @@
+"""Opening a file or a data frame as a `Table`. A file's content decides its format, not its name."""
+
+import contextlib
+import os
+import tempfile
+import zipfile
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from priorrec.data.catalog import as_ids
+from priorrec.data.files import leading_bytes, unpacked, utf8_copy
+from priorrec.data.names import KNOWN, plain
+from priorrec.data.table import HEAD_ROWS, Table, column_names
+from priorrec.data.text_formats import text_table
+from priorrec.errors import InputError
+
+FRAME = "The data frame"
+
+
+@contextlib.contextmanager
+def open_table(source: Any, expected: Iterable[str] = ()) -> Iterator[Table]:
+    """`expected` are column names, besides the common ones, by which to find the header."""
+    if not isinstance(source, str | os.PathLike):
+        yield _frame_table(source)
+        return
+    path, label = Path(source).expanduser(), os.fspath(source)
+    with tempfile.TemporaryDirectory(prefix="priorrec-") as scratch:
+        yield _file_table(unpacked(path, Path(scratch)), Path(scratch), label, KNOWN | set(map(plain, expected)))
+
+
+def peek(source: Any, rows: int = 5) -> pd.DataFrame:
+    """The first rows of a file, under the column names that `read_log` takes."""
+    with open_table(source) as table:
+        return table.head.slice(0, rows).to_pandas()
+
+
+def _file_table(path: Path, scratch: Path, label: str, known: Collection[str]) -> Table:
+    signature = leading_bytes(path)
+    if signature.startswith(b"PAR1"):
+        return _parquet_table(path, label)
+    if signature.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _workbook_table(path, label, known)
+    try:
+        return text_table(utf8_copy(path, scratch), label, known)
+    except UnicodeError as error:
+        raise InputError(f"{label} is not text in one known encoding. Save it as UTF-8 CSV, or as Parquet.") from error
+
+
+def _parquet_table(path: Path, label: str) -> Table:
+    @contextlib.contextmanager
+    def opened() -> Iterator[pq.ParquetFile]:
+        try:
+            with pq.ParquetFile(path) as file:
+                yield file
+        except (pa.ArrowInvalid, OSError) as error:
+            raise InputError(f"{label} is a damaged or unfinished Parquet file. Copy or export it again.") from error
+
+    def read(wanted: list[str]) -> pa.Table:
+        with opened() as file:
+            return file.read(wanted)
+
+    with opened() as file:
+        head = pa.Table.from_batches([next(file.iter_batches(HEAD_ROWS))]) if file.metadata.num_rows else file.read()
+    return Table(label, "Parquet", head, read)
+
+
+def _workbook_table(path: Path, label: str, known: Collection[str]) -> Table:
+    """The sheet with the most known column names, and the sheets that continue it under the same header."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        grids = [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+    except CalamineError as error:
+        remedy = "If it is an archive, unzip it first" if zipfile.is_zipfile(path) else "Save it again, unlocked"
+        raise InputError(f"{label} is not a workbook that can be read. {remedy}.") from error
+    sheets = [Table.of_cells(label, "Excel", _text_cells(grid), known) for grid in grids if grid]
+    if not sheets:
+        raise InputError(f"{label} is empty. Export it again, with at least one row.")
+    best = max(sheets, key=lambda sheet: sum(plain(name) in known for name in sheet.names))
+    parts = [sheet for sheet in sheets if sheet.names == best.names] if best.has_header else [best]
+    return Table.of(label, "Excel", pa.concat_tables(part.read(part.names) for part in parts), best.has_header)
+
+
+def _text_cells(grid: list[list[Any]]) -> pa.Table:
+    columns = [pa.array(as_ids(column), pa.string()) for column in zip(*grid, strict=True)]
+    return pa.table(columns, names=column_names([""] * len(columns)))
+
+
+def _frame_table(frame: Any) -> Table:
+    if isinstance(frame, pd.DataFrame):
+        levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
+        frame = frame.reset_index(levels) if levels else frame
+        columns = [_arrow_column(column) for _, column in frame.items()]
+        if isinstance(frame.columns, pd.RangeIndex):
+            return Table.of(FRAME, "data frame", pa.table(columns, column_names([""] * len(columns))), False)
+        return Table.of(FRAME, "data frame", pa.table(columns, column_names(list(frame.columns))))
+    try:
+        return Table.of(FRAME, "data frame", pa.table(frame))
+    except (TypeError, ValueError) as error:
+        kind = type(frame).__name__
+        raise InputError(f"Cannot read a {kind}. Pass a path, or a pandas, polars or Arrow frame.") from error
+
+
+def _arrow_column(column: pd.Series) -> pa.Array:
+    try:
+        return pa.array(column)
+    except (pa.ArrowException, OverflowError):  # Numbers and text in one column, as spreadsheets give.
+        return pa.array(as_ids(column), pa.string(), mask=column.isna().to_numpy())

@@ -1,0 +1,119 @@
+"""Delimited text and JSON records. Every value is read as text, so that `007` stays `007`."""
+
+import ast
+import csv
+import itertools
+import json
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from priorrec.data.table import HEAD_ROWS, TITLE_ROWS, Table, column_names, header_row, known_names, query
+from priorrec.errors import InputError
+
+SEPARATORS = {"\t": "TSV", ";": "CSV with semicolons", "|": "text with bars", ",": "CSV"}
+DOUBLE_COLONS = "MovieLens ::"
+MAX_LINE = 1 << 24
+RECORDS_SEARCHED_FOR_KEYS = 200_000
+
+
+def text_table(path: Path, label: str, known: Collection[str]) -> Table:
+    """`path` is a scratch copy in UTF-8."""
+    with path.open(encoding="utf-8") as file:
+        lines = list(itertools.islice(iter(lambda: file.readline(MAX_LINE), ""), HEAD_ROWS))
+    start = "".join(line[:200] for line in lines).lstrip()
+    if not start:
+        raise InputError(f"{label} is empty. Export it again, with at least one row.")
+    if re.match(r"\{\s*'", start):
+        return _json_table(_literals_as_json(path, label), label, "Python literals")
+    if re.match(r'(\[\s*)?\{\s*"', start):
+        return _json_table(path, label, "JSON")
+    if re.match(r"\d+::", start):
+        return _delimited_table(path, label, DOUBLE_COLONS, "::", [line.rstrip("\n").split("::") for line in lines], ())
+    splits = {separator: _split(lines, separator) for separator in SEPARATORS}
+    separator = max(splits, key=lambda separator: _fitness(splits[separator], known))
+    return _delimited_table(path, label, SEPARATORS[separator], separator, splits[separator], known)
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    """One row for each line, with long lines cut: enough to find the header and to see what the columns hold."""
+    longest = csv.field_size_limit() - 1
+    return [next(csv.reader([line[:longest]], delimiter=separator, skipinitialspace=True)) for line in lines]
+
+
+def _fitness(rows: list[list[str]], known: Collection[str]) -> tuple[int, bool, int]:
+    """The right separator reveals the most column names; failing that, it splits the most lines."""
+    names = max(known_names(row, known) if len(row) > 1 else 0 for row in rows[:TITLE_ROWS])
+    widths = [len(row) for row in rows if row]
+    return names, min(widths) > 1, widths[0] > 1
+
+
+def _delimited_table(
+    path: Path, label: str, format: str, separator: str, rows: list[list[str]], known: Collection[str]
+) -> Table:
+    at = header_row(rows, known)
+    names = column_names([""] * max(map(len, rows)) if at is None else rows[at])
+    skipped = 0 if at is None else at + 1
+    body = [row + [""] * len(names) for row in rows[skipped:] if any(map(str.strip, row))]
+    head = pa.table({name: pa.array([row[i] for row in body], pa.string()) for i, name in enumerate(names)})
+    # Quote and escape characters to try. Files without commas often leave a title's own quotes bare.
+    dialects = [('"', '"'), ('"', "\\")] + [("", "")] * (separator not in ",;")
+
+    def read(wanted: list[str]) -> pa.Table:
+        sql = f"""SELECT {", ".join(f"c{names.index(name)}" for name in wanted)} FROM read_csv(?, columns = ?,
+            delim = ?, skip = ?, quote = ?, escape = ?, header = false, auto_detect = false, null_padding = true,
+            parallel = false, max_line_size = {MAX_LINE}, buffer_size = {2 * MAX_LINE})"""
+        settings = [str(path), {f"c{i}": "VARCHAR" for i in range(len(names))}, separator, skipped]
+        errors = []
+        for dialect in dialects[::-1] if format == DOUBLE_COLONS else dialects:
+            try:
+                return query(sql, [*settings, *dialect]).rename_columns(wanted)
+            except duckdb.InvalidInputException as error:
+                errors.append(error)
+        line = re.search(r"Line: (\d+)", str(errors[0]))
+        raise InputError(
+            f"{f'Line {line[1]}' if line else 'A line'} of {label} does not fit its {len(names)} columns. "
+            f"Close its quotes, or put quotes around a value that holds {separator!r}."
+        ) from errors[0]
+
+    return Table(label, format, head, read, has_header=at is not None)
+
+
+def _json_table(path: Path, label: str, format: str) -> Table:
+    def run(sql: str, *settings: object) -> pa.Table:
+        try:
+            return query(sql, [str(path), *settings])
+        except (duckdb.InvalidInputException, duckdb.BinderException) as error:
+            place = re.search(r"(line|record/value) \d+", str(error))
+            where = f" near {place[0].replace('/value', '')}" if place else ""
+            raise InputError(f"{label} is not valid JSON{where}. It needs one object for each row.") from error
+
+    found = run(
+        "DESCRIBE FROM read_json(?, sample_size = ?, maximum_depth = 2, field_appearance_threshold = 0, "
+        "map_inference_threshold = -1, records = true)",
+        RECORDS_SEARCHED_FOR_KEYS,
+    ).to_pydict()
+    types = {
+        name: "VARCHAR[]" if kind.endswith("[]") else "VARCHAR"
+        for name, kind in zip(found["column_name"], found["column_type"], strict=True)
+    }
+
+    def read(wanted: list[str], limit: int | None = None) -> pa.Table:
+        return run("FROM read_json(?, columns = ?, records = true) LIMIT ?", {n: types[n] for n in wanted}, limit)
+
+    return Table(label, format, read(list(types), HEAD_ROWS), read)
+
+
+def _literals_as_json(path: Path, label: str) -> Path:
+    """Amazon's 2014 metadata has a Python dict on each line. They are parsed, never run."""
+    target = path.with_name("json")
+    with path.open(encoding="utf-8") as lines, target.open("w", encoding="utf-8") as copy:
+        for number, line in enumerate(lines, 1):
+            try:
+                print(json.dumps(ast.literal_eval(line.strip())) if line.strip() else "", file=copy)
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError) as error:
+                raise InputError(f"Line {number} of {label} is not a Python literal. Mend or remove it.") from error
+    return target
