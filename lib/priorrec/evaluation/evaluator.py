@@ -1,5 +1,6 @@
 """Fit and measure several models under one protocol."""
 
+import numbers
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,9 +14,9 @@ from priorrec.errors import InputError
 from priorrec.evaluation.bootstrap import bootstrap_means, interval
 from priorrec.evaluation.protocol import Protocol, draw_negatives
 from priorrec.evaluation.report import Evaluation
-from priorrec.evaluation.slices import user_slices
+from priorrec.evaluation.slices import describe_lists, user_slices
 from priorrec.models.base import Recommender
-from priorrec.models.metrics import METRICS, rank_targets
+from priorrec.models.metrics import METRICS, Ranks, rank_targets
 from priorrec.models.ranking import resolve_seen
 from priorrec.models.registry import ModelSpec, make_model
 from priorrec.provenance import provenance
@@ -36,8 +37,10 @@ def evaluate(
     if not isinstance(log, Log):
         raise InputError(f"evaluate takes a Log, not a {type(log).__name__}. Pass it through read_log first.")
     specs = models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
-    if seeds < 1 or not specs:
-        raise InputError("Nothing to evaluate. Give at least one model and at least one seed.")
+    if not specs:
+        raise InputError("Nothing to evaluate. Give at least one model.")
+    if not isinstance(seeds, numbers.Integral) or seeds < 1:
+        raise InputError(f"seeds is {seeds!r}; it must be a whole number, at least 1.")
     templates = [make_model(spec) for spec in specs]
     trial = Trial.prepare(log, (protocol or Protocol()).replace(**options))
     results, per_user = zip(*(trial.repeat(template, seeds) for template in templates), strict=True)
@@ -69,22 +72,27 @@ class Trial:
             "repeat_targets": int(test.histories.contains(test.targets.rows, test.targets.items).sum()),
         }
 
+    def rank(self, model: Recommender) -> Ranks:
+        """The test targets' places under a model that was fitted on `split.train`."""
+        return rank_targets(model, self.split.test, self.protocol.seen == "removed", self.negatives)
+
     def measure(self, model: Recommender) -> np.ndarray:
-        """[metrics, users] for a model that was fitted on `split.train`."""
-        ranks = rank_targets(model, self.split.test, self.protocol.seen == "removed", self.negatives)
-        return np.stack([ranks.metric(name) for name in METRICS])
+        """[metrics, users]."""
+        return self.rank(model).metrics()
 
     def repeat(self, template: Recommender, seeds: int) -> tuple[dict[str, Any], np.ndarray]:
         """One model's result, and its [metrics, users] averaged over the seeds."""
         text = template.uses_text and self.split.train.catalog.content_vectors is not None  # Embeds before the clock.
-        runs, clocks = [], []
+        runs, lists, clocks = [], [], []
         for offset in range(seeds):
             model = make_model(template, seed=template.config.seed + self.protocol.seed + offset)
             started = time.perf_counter()
             model.fit(self.split.train, self.split.valid)
             fitted = time.perf_counter()
-            runs.append(self.measure(model))
+            ranks = self.rank(model)
             clocks.append((fitted - started, time.perf_counter() - fitted))
+            runs.append(ranks.metrics())
+            lists.append(describe_lists(ranks.top, self.split.train))
         values = np.mean(runs, axis=0)
         result = {
             "model": template.name,
@@ -99,6 +107,8 @@ class Trial:
             "config": template.config.to_dict(),
             "notes": model.notes,
         }
+        if self.negatives is None:  # The best of a few sampled items is not a list that anyone would be shown.
+            result["lists"] = {name: float(np.mean([figures[name] for figures in lists])) for name in lists[0]}
         if seeds > 1:
             result["std"] = _by_metric(np.mean(runs, axis=2).std(axis=0, ddof=1))
         return result, values

@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from priorrec.registry import choose
+
 HEADLINE = "ndcg@10"
 SHOWN = ("hr@1", "hr@10", "ndcg@5", HEADLINE, "mrr@10")
 
@@ -23,13 +25,24 @@ class Evaluation:
         return dataclasses.asdict(self)
 
     def to_frame(self) -> pd.DataFrame:
-        """Every metric and the seconds taken, indexed by model."""
+        """Every metric, the lists' coverage and popularity, and the seconds taken, indexed by model."""
         rows = [
-            {"model": result["model"], **result["metrics"]}
+            {"model": result["model"], **result["metrics"], **result.get("lists", {})}
             | {f"{phase}_seconds": seconds for phase, seconds in result["seconds"].items()}
             for result in self.results
         ]
         return pd.DataFrame(rows).set_index("model")
+
+    def slice_table(self, metric: str = HEADLINE) -> pd.DataFrame:
+        """A row for each slice of the test users: how many it has, then a column for each model."""
+        choose(self.results[0]["metrics"], metric, "metric")
+        slices = self.results[0]["slices"]
+        rows = [
+            [figures["users"], *(result["slices"][name][metric] for result in self.results)]
+            for name, figures in slices.items()
+        ]
+        columns = ["users", *(result["model"] for result in self.results)]
+        return pd.DataFrame(rows, pd.Index(list(slices), name="slice"), columns)
 
     @property
     def caption(self) -> str:

@@ -1,6 +1,6 @@
 """Where targets rank under a model, and what each rank earns. Models that tune on validation events use it too."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -22,7 +22,12 @@ class Ranks:
     holdout: Holdout
     above: np.ndarray  # [targets]; MISSED if it was unknown, removed or not shortlisted
     tied: np.ndarray  # [targets], itself included
-    top: np.ndarray | None = None  # [rows, LIST_LENGTH]: the best candidates, -1 where they ran out
+    # [rows, LIST_LENGTH]: the best candidates, -1 where they ran out. Empty where only places were counted.
+    top: np.ndarray = field(default_factory=lambda: np.empty((0, LIST_LENGTH), np.int32))
+
+    def metrics(self) -> np.ndarray:
+        """[METRICS, rows]."""
+        return np.stack([self.metric(name) for name in METRICS])
 
     def metric(self, name: str) -> np.ndarray:
         """[rows]: the expected value over a random order of equal scores.
