@@ -12,10 +12,10 @@ from priorrec.models.base import ModelConfig
 class NextItemConfig(ModelConfig):
     max_length: int = setting(50, low=1, high=1024)  # Longer histories are cut into several for training.
     loss: Literal["softmax", "bce"] = "softmax"  # Over the whole catalogue, or against one random item.
-    learning_rate: float = setting(1e-3, low=0)
+    learning_rate: float = setting(2e-3, low=0)
     weight_decay: float = setting(0.1, low=0)  # On matrices, not on biases or gains.
     clip: float | None = setting(1.0, low=0)
-    batch_tokens: int = setting(2048, low=1)  # Events a step; fewer on a small log.
+    batch_tokens: int = setting(4096, low=1)  # Events a step; fewer on a small log.
     epochs: int = setting(200, low=1)
     patience: int | None = setting(10, low=1)  # Epochs without a better validation figure. None never validates.
     averaging: float = setting(2.0, low=0)  # The fitted weights are a moving average over about this many epochs.

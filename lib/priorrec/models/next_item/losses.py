@@ -27,7 +27,7 @@ def softmax_gradients(queries: Tensor, keys: Tensor, targets: Tensor, weights: T
         errors = torch.mm(queries[rows], keys.T, out=buffer[: len(queries) - start])
         errors[:, n_items:].fill_(-torch.inf)
         torch.softmax(errors, 1, out=errors)
-        errors.scatter_add_(1, targets[rows, None], errors.new_full((len(errors), 1), -1))
+        errors[torch.arange(len(errors), device=errors.device), targets[rows]] -= 1
         torch.mm(errors, keys, out=for_queries[rows])
         for_keys += errors.T @ weighted[rows]
     return for_queries * weights, for_keys[:n_items]

@@ -13,7 +13,7 @@ from priorrec.models.next_item.losses import GRADIENTS
 from priorrec.models.next_item.network import NextItemNetwork
 from priorrec.models.next_item.packing import cut, pack
 
-MIN_STEPS_PER_EPOCH = 8
+MIN_STEPS_PER_EPOCH = 16
 STEPS_BEFORE_CAPTURE = 3
 
 
