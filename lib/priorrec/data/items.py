@@ -13,14 +13,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from priorrec.data import names
 from priorrec.data.catalog import Catalog, as_ids
-from priorrec.data.ids import IdColumn, plain_type
-from priorrec.data.layouts import is_list
 from priorrec.data.log import Log
-from priorrec.data.table import Table, shorten
+from priorrec.data.readers import names
+from priorrec.data.readers.ids import IdColumn, plain_type
+from priorrec.data.readers.layouts import is_list
+from priorrec.data.readers.table import Table, shorten
+from priorrec.data.readers.text_formats import DOUBLE_COLONS
 from priorrec.data.tables import open_table
-from priorrec.data.text_formats import DOUBLE_COLONS
 from priorrec.errors import InputError
 
 

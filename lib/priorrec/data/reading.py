@@ -5,14 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from priorrec.data.catalog import DEFAULT_ENCODER
 from priorrec.data.demo import demo_log
-from priorrec.data.events import list_dropped, read_events
 from priorrec.data.filters import drop_repeats, k_core
 from priorrec.data.items import with_text, with_vectors
 from priorrec.data.log import Log
 from priorrec.data.named import DEMO, EVENTS_FILE, ITEMS_FILE, available_names, find_named
 from priorrec.data.options import ReadOptions
+from priorrec.data.readers.events import list_dropped, read_events
 from priorrec.data.recipes import RECIPES
 from priorrec.data.tables import open_table
 from priorrec.errors import InputError
@@ -45,6 +47,7 @@ def read_log(
         log = with_text(log, items)
     if vectors is not None:
         log = with_vectors(log, vectors)
+    pa.default_memory_pool().release_unused()  # Arrow would keep it from the fit.
     if settings.repeats == "dropped":
         log = drop_repeats(log)
     if max(settings.min_user_events, settings.min_item_events) > 1:

@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from priorrec.data.catalog import as_ids
-from priorrec.data.files import leading_bytes, unpacked, utf8_copy
-from priorrec.data.names import KNOWN, plain
-from priorrec.data.table import HEAD_ROWS, Table, column_names
-from priorrec.data.text_formats import text_table
+from priorrec.data.readers.files import leading_bytes, unpacked, utf8_copy
+from priorrec.data.readers.names import KNOWN, plain
+from priorrec.data.readers.table import HEAD_ROWS, Table, column_names
+from priorrec.data.readers.text_formats import text_table
 from priorrec.errors import InputError
 
 FRAME = "The data frame"
@@ -66,7 +66,7 @@ def _parquet_table(path: Path, label: str) -> Table:
 
     with opened() as file:
         head = pa.Table.from_batches([next(file.iter_batches(HEAD_ROWS))]) if file.metadata.num_rows else file.read()
-    return Table(label, "Parquet", head, read)
+        return Table(label, "Parquet", head, read, file.metadata.num_rows)
 
 
 def _workbook_table(path: Path, label: str, known: Collection[str]) -> Table:

@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from priorrec.data import names
 from priorrec.data.options import ReadOptions
-from priorrec.data.table import Table
+from priorrec.data.readers import names
+from priorrec.data.readers.table import Table
 from priorrec.errors import InputError
 
 DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?(\D.*)?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(\d\d)?(\D.*)?")
-UNIX_TIME = re.compile(r"(\d{9}|[12]\d{9})(\d{3}){0,3}(\.\d+)?")
+UNIX_TIME = re.compile(r"(\d{3}|[12]\D?\d{3})(\D?\d{3}){2,5}(\.\d+)?")
 TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
 NOT_WHEN_IT_HAPPENED = re.compile("birth|dob|releas|publish|signup|regist|joined|expir")
 
@@ -84,7 +84,7 @@ def _may_count_seconds(table: Table, name: str) -> bool:
 
 
 def _clock_column(table: Table, time: str | None) -> str | None:
-    if time is None or not _holds(table, time, DATE):
+    if time is None:
         return None
     for name in names.matching(table.names, names.CLOCK):
         # Diginetica's `timeframe` counts milliseconds from the start of the session.

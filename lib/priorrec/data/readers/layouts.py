@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from priorrec.data import names
 from priorrec.data.options import ReadOptions
-from priorrec.data.table import Table, column_names, header_row
-from priorrec.data.text_formats import DOUBLE_COLONS
+from priorrec.data.readers import names
+from priorrec.data.readers.table import Table, column_names, header_row
+from priorrec.data.readers.text_formats import DOUBLE_COLONS
 from priorrec.errors import InputError
 
 MOVIELENS_100K = re.compile(r"(u\.data|u[1-5ab]\.(base|test))(\.gz)?", re.IGNORECASE)

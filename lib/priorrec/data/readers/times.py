@@ -1,6 +1,7 @@
 """A column of times as 64-bit integers: seconds if that loses nothing, else milli-, micro- or nanoseconds."""
 
 import contextlib
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,10 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from priorrec.data.table import query, shorten
+from priorrec.data.readers.table import query, shorten
 from priorrec.errors import InputError
 
-ISO = "ISO 8601"
+ISO, NUMBERS = "ISO 8601", "numbers"
+DAY = 86_400
+NUMBER = r"^-?\d+([.,]\d+)?([eE][-+]?\d+)?$"
+GROUPED = "^\\d{1,3}([,. \u00a0\u202f]\\d{3}){2,}$"
+ROUNDED = r"\d[.,]\d{1,5}E\+1[1-9]"
 CLOCKS = [
     "",
     *(f" {clock}" for clock in ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%H:%M:%S %z")),
@@ -37,40 +42,71 @@ class _Unreadable(Exception):
 
 
 def parse_times(column: pa.ChunkedArray, name: str, format: str | None, clock: pa.ChunkedArray | None) -> Times:
-    """No cell of `column` is empty. `clock` holds each row's time of day, as text or in milliseconds."""
-    with contextlib.suppress(pa.ArrowException):
-        if format is None and not pa.types.is_temporal(column.type):
-            return _from_numbers(column)
+    """No cell of `column` is empty. If it holds bare days, `clock` adds the time, as text or in milliseconds."""
     try:
-        if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-            micros, format = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64()).to_numpy(), "dates"
-        else:
-            micros, format = _from_text(column.cast(pa.large_string()), name, format)
+        times = _without_clock(column, name, format)
+        days = times.values if times.format == NUMBERS else times.values / DAY
+        if clock is None or (days % 1).any() or days.max() > 1e8:
+            return times
+        column = clock
+        return Times(_coarsest(days.astype(np.int64) * DAY * 10**6 + _time_of_day(clock), steps=2), times.format)
     except (_Unreadable, pa.ArrowException) as error:
         value = shorten(column[error.row if isinstance(error, _Unreadable) else 0])
         raise InputError(
-            f"Cannot read the time '{value}' in column '{name}'. Mend it, give the format with --time-format "
-            "(as in '%d/%m/%Y %H:%M'), or keep the file's order with --time-col none."
+            f"Cannot read the time '{value}' {'beside' if column is clock else 'in'} column '{name}'. Mend it, give "
+            "the format with --time-format (as in '%d/%m/%Y %H:%M'), or keep the file's order with --time-col none."
         ) from None
-    return Times(_coarsest(micros if clock is None else micros + _time_of_day(clock), steps=2), format)
+
+
+def _without_clock(column: pa.ChunkedArray, name: str, format: str | None) -> Times:
+    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+        micros, format = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64()).to_numpy(), "dates"
+    else:
+        if format is None and _is_number(column[0].as_py()):
+            return _from_numbers(column)
+        micros, format = _from_text(column.cast(pa.large_string()), name, format)
+    return Times(_coarsest(micros, steps=2), format)
+
+
+def _is_number(value: object) -> bool:
+    return not isinstance(value, str) or re.fullmatch(NUMBER, re.sub(GROUPED, "0", value)) is not None
+
+
+def _ungrouped(texts: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
+    """Without the marks that a spreadsheet puts between thousands."""
+    grouped = pc.match_substring_regex(texts, pattern)
+    return (
+        pc.if_else(grouped, pc.replace_substring_regex(texts, r"\D", ""), texts) if pc.any(grouped).as_py() else texts
+    )
+
+
+def _numbers(column: pa.ChunkedArray) -> np.ndarray:
+    """int64 where that loses nothing, else float64."""
+    with contextlib.suppress(pa.ArrowInvalid):
+        return column.cast(pa.int64()).to_numpy()
+    if pa.types.is_large_string(column.type):
+        if re.fullmatch(ROUNDED, column[0].as_py()):
+            raise InputError(
+                f"A spreadsheet has rounded the times, as in {column[0]}, so their order is lost. "
+                "Export it again with that column formatted as text."
+            )
+        column = pc.replace_substring(_ungrouped(column, GROUPED), ",", ".")
+        column = pc.if_else(pc.match_substring_regex(column, NUMBER), column, None)
+    values = column.cast(pa.float64()).to_numpy()
+    for row in np.flatnonzero(~(np.abs(values) < 2.0**63))[:1]:
+        raise _Unreadable(int(row))
+    return values if (values % 1).any() else values.astype(np.int64)
 
 
 def _from_numbers(column: pa.ChunkedArray) -> Times:
-    try:
-        values, fractional = column.cast(pa.int64()).to_numpy(), False
-    except pa.ArrowInvalid:
-        if pa.types.is_large_string(column.type):
-            column = pc.replace_substring_regex(column, r"^(\d{4,}),(\d+)$", r"\1.\2")  # A decimal comma.
-        values = column.cast(pa.float64()).to_numpy()
-        if not (np.abs(values) < 2.0**63).all():
-            raise
-        fractional = bool((values % 1).any())
+    values = _numbers(column)
+    fractional = values.dtype.kind == "f"
     # Each row's own unit, since merged exports mix seconds with milliseconds.
     edges = np.outer(1000.0 ** np.arange(len(UNITS)), UNIX_SECONDS).ravel()
     band = np.searchsorted(edges, values).astype(np.int8)
     if not (band % 2).all():
         scale = 10 ** min(6, 18 - len(str(int(np.abs(values).max())))) if fractional else 1
-        return Times(np.round(values * max(scale, 1)).astype(np.int64), "numbers")
+        return Times(np.round(values * max(scale, 1)).astype(np.int64), NUMBERS)
     units = np.flatnonzero(np.bincount(band)) // 2
     finest = max(units[-1], 2 * fractional)
     values = np.round(values * (1000 ** np.maximum(finest - np.arange(len(UNITS)), 0))[band // 2]).astype(np.int64)
@@ -89,12 +125,9 @@ def _coarsest(values: np.ndarray, steps: int) -> np.ndarray:
 def _from_text(texts: pa.ChunkedArray, name: str, format: str | None) -> tuple[np.ndarray, str]:
     if format is not None:
         try:
-            micros = _apply(texts, format)
+            return _complete(_apply(texts, format)), format
         except duckdb.Error as error:
             raise InputError(f"'{format}' is not a time format. Write it as in '%d/%m/%Y %H:%M'.") from error
-        if micros.null_count:
-            raise _Unreadable(pc.index(micros.is_null(), True).as_py())
-        return micros.to_numpy(), format
     texts = pc.replace_substring(pc.replace_substring(texts, ", ", " "), "\u202f", " ")
     readings, failures = [], []
     for dates in (MONTH_FIRST, DAY_FIRST):
@@ -158,7 +191,15 @@ def _apply(texts: pa.ChunkedArray, format: str) -> pa.ChunkedArray:
 
 
 def _time_of_day(clock: pa.ChunkedArray) -> np.ndarray:
-    sql = """SELECT coalesce(try_cast(text AS BIGINT) * 1000,
-        epoch_us(try_strptime(text, ['%I:%M %p', '%I:%M:%S %p', '%I:%M%p'])::TIME), epoch_us(try_cast(text AS TIME)), 0)
-        FROM (SELECT trim(clock::VARCHAR) AS text FROM clocks)"""
-    return query(sql, clocks=pa.table({"clock": clock})).column(0).to_numpy()
+    """Microseconds; an empty cell is midnight."""
+    texts = _ungrouped(pc.utf8_trim_whitespace(clock.cast(pa.large_string())), GROUPED.replace("{2,}", "+"))
+    sql = """SELECT if(coalesce(text, '') = '', 0, coalesce(try_cast(text AS BIGINT) * 1000,
+        epoch_us(try_strptime(text, ['%I:%M %p', '%I:%M:%S %p', '%I:%M%p'])::TIME), epoch_us(try_cast(text AS TIME))))
+        FROM clocks"""
+    return _complete(query(sql, clocks=pa.table({"text": texts})).column(0))
+
+
+def _complete(micros: pa.ChunkedArray) -> np.ndarray:
+    if micros.null_count:
+        raise _Unreadable(pc.index(micros.is_null(), True).as_py())
+    return micros.to_numpy()

@@ -6,23 +6,27 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from priorrec.data import names
 from priorrec.data.catalog import Catalog
-from priorrec.data.columns import Columns, choose_columns
-from priorrec.data.ids import IdColumn, plain_type
-from priorrec.data.layouts import as_events, unfold_lists
 from priorrec.data.log import Log
+from priorrec.data.memory import memory_limit, require_memory
 from priorrec.data.options import ReadOptions
-from priorrec.data.table import Table, shorten
-from priorrec.data.times import parse_times
+from priorrec.data.readers import names
+from priorrec.data.readers.columns import Columns, choose_columns
+from priorrec.data.readers.ids import IdColumn, plain_type
+from priorrec.data.readers.layouts import as_events, unfold_lists
+from priorrec.data.readers.table import Table, shorten
+from priorrec.data.readers.times import parse_times
 from priorrec.errors import InputError
 
+PEAK_BYTES_PER_ROW = 150
 # Only the sign matters, however it is written: -1, (1), 1-, 0,00.
 NOT_POSITIVE = r"^[-−–(].*\d|\d\s*-$|^[0.,]*0[0.,]*([eE].*)?$"  # noqa: RUF001
 NO_VALUE = pa.array(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"])
 
 
 def read_events(table: Table, options: ReadOptions, name: str) -> Log:
+    remedy = f"Export the latest {memory_limit() / (2 * PEAK_BYTES_PER_ROW):,.0f} rows, or use a larger machine."
+    require_memory(table.rows * PEAK_BYTES_PER_ROW, f"Reading about {table.rows:,} rows", remedy)
     table = as_events(table, options)
     columns = choose_columns(table, options)
     rows = unfold_lists(table.read(columns.all), columns.item)

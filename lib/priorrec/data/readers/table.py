@@ -7,7 +7,7 @@ from typing import Any, Self
 import duckdb
 import pyarrow as pa
 
-from priorrec.data.names import plain
+from priorrec.data.readers.names import plain
 from priorrec.errors import InputError
 
 HEAD_ROWS = 200
@@ -20,6 +20,7 @@ class Table:
     format: str
     head: pa.Table  # The first rows of every column.
     read: Callable[[list[str]], pa.Table]
+    rows: int  # For a text file, an estimate from its size.
     has_header: bool = True  # Without one, the columns are named "1", "2", ...
 
     @property
@@ -28,7 +29,7 @@ class Table:
 
     @classmethod
     def of(cls, label: str, format: str, rows: pa.Table, has_header: bool = True) -> Self:
-        return cls(label, format, rows.slice(0, HEAD_ROWS), rows.select, has_header)
+        return cls(label, format, rows.slice(0, HEAD_ROWS), rows.select, rows.num_rows, has_header)
 
     @classmethod
     def of_cells(cls, label: str, format: str, cells: pa.Table, known: Collection[str]) -> Self:
@@ -65,11 +66,15 @@ def known_names(row: Sequence[str | None], known: Collection[str]) -> int:
 
 
 def header_row(rows: Sequence[Sequence[str | None]], known: Collection[str]) -> int | None:
-    """The row with the most known column names. Below the first row, one name alone may be a data value."""
-    counts = [known_names(row, known) for row in rows[:TITLE_ROWS]]
-    if max(counts, default=0) >= 2:
-        return counts.index(max(counts))
-    return 0 if counts and counts[0] else None
+    """The row with the most known column names. In a row with numbers, `cart` or `email` is likely a value."""
+    counts = []
+    for at, row in enumerate(rows[:TITLE_ROWS]):
+        count, numbers = known_names(row, known), any(cell and cell.lstrip()[:1].isdecimal() for cell in row)
+        if at == 0:
+            counts.append(count if count > 1 or not numbers else known_names(row[:1], known))
+        else:
+            counts.append(count if count > 1 and not numbers else 0)
+    return counts.index(max(counts)) if any(counts) else None
 
 
 def column_names(header: Sequence[Any]) -> list[str]:

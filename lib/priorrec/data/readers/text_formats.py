@@ -5,13 +5,14 @@ import csv
 import itertools
 import json
 import re
+import statistics
 from collections.abc import Collection
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
-from priorrec.data.table import HEAD_ROWS, TITLE_ROWS, Table, column_names, header_row, known_names, query
+from priorrec.data.readers.table import HEAD_ROWS, TITLE_ROWS, Table, column_names, header_row, known_names, query
 from priorrec.errors import InputError
 
 SEPARATORS = {"\t": "TSV", ";": "CSV with semicolons", "|": "text with bars", ",": "CSV"}
@@ -29,7 +30,7 @@ def text_table(path: Path, label: str, known: Collection[str]) -> Table:
         raise InputError(f"{label} is empty. Export it again, with at least one row.")
     if re.match(r"\{\s*'", start):
         return _json_table(_literals_as_json(path, label), label, "Python literals")
-    if re.match(r'(\[\s*)?\{\s*"', start):
+    if re.match(r'(.*\n)?(\[\s*)?\{\s*"', start):  # A stray first line is then reported as bad JSON.
         return _json_table(path, label, "JSON")
     if re.match(r"\d+::", start):
         return _delimited_table(path, label, DOUBLE_COLONS, "::", [line.rstrip("\n").split("::") for line in lines], ())
@@ -48,7 +49,7 @@ def _fitness(rows: list[list[str]], known: Collection[str]) -> tuple[int, bool, 
     """The right separator reveals the most column names; failing that, it splits the most lines."""
     names = max(known_names(row, known) if len(row) > 1 else 0 for row in rows[:TITLE_ROWS])
     widths = [len(row) for row in rows if row]
-    return names, min(widths) > 1, widths[0] > 1
+    return names, min(widths) > 1, statistics.median(widths) > 1
 
 
 def _delimited_table(
@@ -79,7 +80,7 @@ def _delimited_table(
             f"Close its quotes, or put quotes around a value that holds {separator!r}."
         ) from errors[0]
 
-    return Table(label, format, head, read, has_header=at is not None)
+    return Table(label, format, head, read, _estimate_rows(path), has_header=at is not None)
 
 
 def _json_table(path: Path, label: str, format: str) -> Table:
@@ -104,7 +105,13 @@ def _json_table(path: Path, label: str, format: str) -> Table:
     def read(wanted: list[str], limit: int | None = None) -> pa.Table:
         return run("FROM read_json(?, columns = ?, records = true) LIMIT ?", {n: types[n] for n in wanted}, limit)
 
-    return Table(label, format, read(list(types), HEAD_ROWS), read)
+    return Table(label, format, read(list(types), HEAD_ROWS), read, _estimate_rows(path))
+
+
+def _estimate_rows(path: Path) -> int:
+    with path.open("rb") as file:
+        start = file.read(1 << 20)
+    return path.stat().st_size * start.count(b"\n") // len(start)
 
 
 def _literals_as_json(path: Path, label: str) -> Path:
