@@ -1,6 +1,5 @@
 """The benchmark's cells: one model on one log under one protocol, each stored in a small file of its own."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,24 +13,13 @@ from priorrec.models.base import Recommender
 from priorrec.models.registry import ModelSpec
 from priorrec.registry import choose
 from priorrec.storage import PathLike, read_json
-from priorrec.studies.records import SLICE_FIELDS, checkpoint_digest, portable, portable_model, store
+from priorrec.studies.identity import check_names, checkpoint_digest, portable_model, text_digest
+from priorrec.studies.protocols import changes_from_default, protocol_for
+from priorrec.studies.records import CELL, file_name, portable, store
 from priorrec.studies.workers import Report, spread
 
-KIND = "benchmark-cell"
-PROTOCOLS = {
-    "default": Protocol(),
-    "temporal": Protocol(split="temporal"),
-    "negatives-19": Protocol(negatives=19, fit_on="train+valid"),  # SR-PFN's
-    "negatives-99": Protocol(negatives=99),
-}
+SLICE_FIELDS = ("users", "hr@1", "ndcg@10")
 TEXT_CHOICES = {"with": (True,), "without": (False,), "both": (False, True)}
-# Nearly all of an invoice's lines share one timestamp, and their order in the file is arbitrary.
-SHUFFLED_LOGS = ("online_retail",)
-
-
-def protocol_for(name: str, log: str) -> Protocol:
-    """One of the table's protocols, as it applies to the named log."""
-    return choose(PROTOCOLS, name, "protocol").replace(ties="shuffle" if log in SHUFFLED_LOGS else "file")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,23 +33,25 @@ class Cell:
     @property
     def path(self) -> Path:
         """`FOLDER/PROTOCOL/LOG/MODEL[+text].json`; the protocol's part lists what differs from the default."""
-        usual = Protocol().to_dict()
-        changes = [f"{name}={value}" for name, value in self.protocol.to_dict().items() if value != usual[name]]
         text = "+text" if self.log.catalog.has_content else ""
-        parts = (",".join(changes) or "default", self.log.name, f"{self.model.name}{text}.json")
-        return self.folder.joinpath(*(re.sub(r"^\.|[^\w.,=+-]+", "_", part) for part in parts))
+        parts = (changes_from_default(self.protocol) or "default", self.log.name, f"{self.model.name}{text}.json")
+        return self.folder.joinpath(*map(file_name, parts))
 
     @property
     def identity(self) -> dict[str, Any]:
-        """What a stored file must agree on to stand for this cell."""
-        config, checkpoint = portable(self.model.config.to_dict()), checkpoint_digest(self.model)
-        return {"data": self.log.sha256, "config": config, "checkpoint": checkpoint, "seeds": self.seeds}
+        """What a stored file must agree on, besides the events, to stand for this cell."""
+        return {
+            "config": portable(self.model.config.to_dict()),
+            "checkpoint": checkpoint_digest(self.model),
+            "item_text": text_digest(self.log),
+            "seeds": self.seeds,
+        }
 
     def differences(self) -> list[str]:
         """Where the stored file disagrees with this cell."""
-        record = read_json(self.path, KIND)
-        stored = record | {"data": record["data"]["sha256"]}
-        return [name for name, value in self.identity.items() if stored[name] != value]
+        record = read_json(self.path, CELL)
+        events = ["events"] if record["data"]["sha256"] != self.log.sha256 else []
+        return events + [name for name, value in self.identity.items() if record.get(name) != value]
 
     def run(self) -> None:
         outcome = evaluate(self.log, self.model, self.protocol, seeds=self.seeds).to_dict()
@@ -69,8 +59,7 @@ class Cell:
         result["slices"] = {
             name: {field: figures[field] for field in SLICE_FIELDS} for name, figures in result["slices"].items()
         }
-        result |= {"checkpoint": self.identity["checkpoint"], "seeds": self.seeds}
-        store(self.path, KIND, result | {"options": self.protocol.to_dict()} | outcome)
+        store(self.path, CELL, result | self.identity | {"options": self.protocol.to_dict()} | outcome)
 
     def __str__(self) -> str:
         return self.path.relative_to(self.folder).as_posix().removesuffix(".json")
@@ -97,8 +86,7 @@ def run_benchmark(
     """
     if seeds < 1:
         raise InputError(f"seeds is {seeds}; it must be at least 1.")
-    if len({log.name for log in logs}) < len({log.sha256 for log in logs}):
-        raise InputError("Two of the logs have the same name, so they would share their files. Rename one.")
+    check_names(logs)
     templates = [portable_model(spec) for spec in models]
     planned = (
         Cell(view, model, protocol_for(name, log.name).replace(**options), seeds, Path(out))
@@ -110,7 +98,7 @@ def run_benchmark(
     pending = [cell for cell in cells if redo or not _is_stored(cell)]
     report(f"{len(cells) - len(pending)} of {len(cells)} cells are already stored in {out}.")
     failures = []
-    for cell, failure in spread(Cell.run, pending, jobs, backend):
+    for cell, failure in spread(Cell.run, pending, "Cells", jobs, backend):
         report(f"{cell}: {failure or _headline(cell.path)}")
         if failure:
             failures.append(f"{cell}: {failure}")
@@ -136,6 +124,6 @@ def _is_stored(cell: Cell) -> bool:
 
 
 def _headline(path: Path) -> str:
-    record = read_json(path, KIND)
+    record = read_json(path, CELL)
     metrics, seconds = record["metrics"], sum(record["seconds"].values())
     return f"ndcg@10 {metrics['ndcg@10']:.4f}, hr@1 {metrics['hr@1']:.4f}, {seconds:.1f} s"

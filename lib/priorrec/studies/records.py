@@ -1,17 +1,15 @@
 """What every stored result has in common: where it lives, and how it is kept small and portable."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from priorrec.errors import InputError
-from priorrec.models.base import Recommender
-from priorrec.models.checkpoint import SHIPPED
-from priorrec.models.registry import ModelSpec, make_model
-from priorrec.storage import read_json, write_json
+from priorrec.storage import PathLike, read_json, write_json
 
 STORED = Path(__file__).parent.parent / "results"  # The project's own results, which ship with the package.
-SLICE_FIELDS = ("users", "hr@1", "ndcg@10")
+CELL, STUDY = "benchmark-cell", "study"
 
 
 def store(path: Path, kind: str, content: Mapping[str, Any]) -> None:
@@ -19,7 +17,27 @@ def store(path: Path, kind: str, content: Mapping[str, Any]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot create the folder {path.parent}: {error.strerror}. Choose another.") from error
-    write_json(path, kind, portable(content))
+    write_json(path, kind, portable(content), compact=True)
+
+
+def read_cells(folder: PathLike | None = None) -> list[dict[str, Any]]:
+    """The cells that `priorrec benchmark` stored in the folder, or else the project's."""
+    return _read_all(Path(folder or STORED / "benchmark"), "*/*/*.json", CELL)
+
+
+def read_studies(folder: PathLike | None = None) -> list[dict[str, Any]]:
+    """The records that `priorrec study` stored in the folder, or else the project's: one a study, log and size."""
+    return _read_all(Path(folder or STORED / "studies"), "*/*.json", STUDY)
+
+
+def _read_all(folder: Path, pattern: str, kind: str) -> list[dict[str, Any]]:
+    # A file whose name starts with a dot is still being written.
+    return [read_json(path, kind) for path in sorted(folder.glob(pattern)) if not path.name.startswith(".")]
+
+
+def file_name(text: str) -> str:
+    """A log's or a model's name as one safe part of a path."""
+    return re.sub(r"^\.|[^\w.,=+-]+", "_", text)
 
 
 def portable(value: Any) -> Any:
@@ -31,20 +49,3 @@ def portable(value: Any) -> Any:
     if isinstance(value, float):
         return float(f"{value:.5g}")
     return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
-
-
-def portable_model(spec: ModelSpec, **settings: Any) -> Recommender:
-    """`make_model`, except that a model from a folder is named after the folder, not its whole path."""
-    model = make_model(spec, **settings)
-    if folder := model.config.to_dict().get("checkpoint"):
-        model.name = model.name.replace(f"({folder})", f"({Path(folder).resolve().name})")
-    return model
-
-
-def checkpoint_digest(model: Recommender) -> str | None:
-    """Identifies the pretrained weights, which the config only points to."""
-    config = model.config.to_dict()
-    description = Path(config.get("checkpoint") or SHIPPED / model.family) / "checkpoint.json"
-    if not config.get("pretrained", True) or not description.exists():
-        return None
-    return read_json(description, "checkpoint")["arrays"].removesuffix(".safetensors").removeprefix("checkpoint-")

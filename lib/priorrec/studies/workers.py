@@ -14,6 +14,7 @@ import joblib
 
 from priorrec.data.cache import cache_folder
 from priorrec.errors import InputError, import_extra
+from priorrec.progress import progress
 from priorrec.registry import choose
 
 T = TypeVar("T")
@@ -21,7 +22,7 @@ Report = Callable[[str], None]
 
 
 def spread(
-    work: Callable[[T], object], pieces: Sequence[T], jobs: int = 1, backend: str = "local"
+    work: Callable[[T], object], pieces: Sequence[T], description: str, jobs: int = 1, backend: str = "local"
 ) -> Iterator[tuple[T, str | None]]:
     """Each piece as it ends, with the reason if it failed. One failure does not stop the others.
 
@@ -33,10 +34,10 @@ def spread(
     if not pieces:
         return
     with connect(jobs):
-        streams = joblib.parallel.get_active_backend()[0].supports_return_generator  # Ray's cannot.
-        parallel = joblib.Parallel(jobs, batch_size=1, return_as="generator_unordered" if streams else "list")
+        parallel = joblib.Parallel(jobs, batch_size=1, return_as="generator_unordered")
         driver = (socket.gethostname(), os.getpid())
-        for at, failure in parallel(joblib.delayed(_attempt)(work, *entry, driver) for entry in enumerate(pieces)):
+        endings = parallel(joblib.delayed(_attempt)(work, *entry, driver) for entry in enumerate(pieces))
+        for at, failure in progress(endings, description, len(pieces)):
             yield pieces[at], failure
 
 
@@ -96,10 +97,4 @@ def _dask(jobs: int) -> Iterator[None]:
         yield stack.enter_context(joblib.parallel_config("dask"))
 
 
-def _ray(jobs: int) -> contextlib.AbstractContextManager[object]:
-    """The cluster at `$RAY_ADDRESS`, else one on this machine."""
-    import_extra("ray.util.joblib", "ray").register_ray()
-    return joblib.parallel_config("ray")
-
-
-BACKENDS = {"local": _local, "dask": _dask, "ray": _ray}
+BACKENDS = {"local": _local, "dask": _dask}

@@ -1,0 +1,52 @@
+"""`priorrec study`."""
+
+import functools
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from priorrec.cli._batches import Backend, Jobs, Redo
+from priorrec.errors import InputError
+
+
+def study(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Leave out to list them.")] = None,
+    size: Annotated[str, typer.Option(help="smoke (seconds, on demo), quick (two cores) or full (a GPU).")] = "quick",
+    logs: Annotated[
+        list[str] | None, typer.Option("--log", help="A name or a file, in place of the study's. Repeat it for more.")
+    ] = None,
+    items: Annotated[Path | None, typer.Option(help="Item text for the --log.")] = None,
+    models: Annotated[
+        list[str] | None, typer.Option("--model", "-m", help="A name or a folder, in place of the study's.")
+    ] = None,
+    out: Annotated[Path, typer.Option(help="Folder for the records. Studies in one folder share trials.")] = Path(
+        "runs/studies"
+    ),
+    redo: Redo = False,
+    jobs: Jobs = 1,
+    backend: Backend = "local",
+) -> None:
+    """Run ablations. An interrupted study skips what is done."""
+    from priorrec.registry import choose
+    from priorrec.studies.registry import STUDIES
+
+    if not names:
+        width = max(map(len, STUDIES))
+        typer.echo("\n".join(f"{name:{width}}  {declared.question}" for name, declared in STUDIES.items()))
+        return
+    for name in names:
+        choose(STUDIES, name, "study")
+    if items and len(logs or []) != 1:
+        raise InputError("--items describes one log. Give exactly one --log with it.")
+
+    from priorrec.data.reading import read_log
+    from priorrec.studies.frames import study_summaries
+    from priorrec.studies.runner import run_study
+    from priorrec.studies.tables.studies import study_table
+
+    read, report = [read_log(log, items) for log in logs or []], functools.partial(typer.echo, err=True)
+    for name in names:
+        rows = run_study(name, out, size, read, models=models, redo=redo, jobs=jobs, backend=backend, report=report)
+        summary = next(row for row in study_summaries(out).itertuples() if (row.study, row.size) == (name, size))
+        typer.echo(study_table(summary, rows, summary.metric).markdown())

@@ -1,0 +1,1 @@
+"""The studies themselves, by subject. Each is data for the runner."""

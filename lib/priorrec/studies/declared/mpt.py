@@ -1,0 +1,67 @@
+"""Ablations of MPT: its prior, its scale and its fine-tuning."""
+
+import functools
+
+from priorrec.studies.design import ANOTHER_SEED, Arm, Study
+
+PAPER_LOGS = ("beauty", "toys", "sports")
+mpt_study = functools.partial(Study, models=["mpt"], logs=["scientific"], full={"logs": PAPER_LOGS})
+
+
+def _widths(*widths: int) -> list[Arm]:
+    return [Arm(width, recipe={"network": {"width": width, "input_scale": width**0.5}}) for width in widths]
+
+
+def _states(*counts: int) -> list[Arm]:
+    return [Arm(states, recipe={"prior": {"states": states}}) for states in counts]
+
+
+STUDIES = {
+    "mpt-alpha": mpt_study(
+        question="How sparse should the transitions of MPT's pretraining chains be?",
+        factor="Dirichlet α",
+        arms=[Arm(alpha, recipe={"prior": {"alpha": alpha}}) for alpha in (0.01, 0.05, 0.2, 1)],
+        reference="0.05",
+    ),
+    "mpt-states": mpt_study(
+        question="How many states should MPT's pretraining chains have?",
+        factor="states",
+        arms=_states(5, 15, 30, 60),
+        reference="30",
+        smoke={"arms": _states(5, 10), "reference": "5"},
+        full={"arms": _states(5, 15, 30, 60, 120), "logs": PAPER_LOGS},
+    ),
+    "mpt-tokens": mpt_study(
+        question="Does more pretraining close MPT's Bayes gap, and does that make it a better recommender?",
+        factor="share of the token budget",
+        arms=[Arm(share, recipe={}, budget=share) for share in (0.001, 0.1, 0.3, 1)] + [ANOTHER_SEED],
+        reference="1",
+    ),
+    "mpt-width": mpt_study(
+        question="Does a wider backbone close MPT's Bayes gap, and does that make it a better recommender?",
+        factor="width",
+        arms=_widths(32, 64, 128),
+        reference="64",
+        smoke={"arms": _widths(16, 32), "reference": "32"},
+        full={"arms": _widths(64, 128, 256, 512), "reference": "256", "logs": PAPER_LOGS},
+    ),
+    "mpt-backbones": mpt_study(
+        question="Does the Markovian backbone beat a random one or a language model, and does LoRA add to it?",
+        factor="backbone",
+        arms=[
+            Arm("Markovian, adaptor only", model="mpt"),
+            Arm("another seed", {"seed": 100}, model="mpt"),
+            Arm("Markovian, with LoRA", model="mpt-lora"),
+            Arm("random, frozen", model="mpt-random"),
+            Arm("language model, frozen", model="lm"),
+        ],
+        reference="Markovian, adaptor only",
+    ),
+    "mpt-data": mpt_study(
+        question="Does a pretrained model need less training data than one trained from nothing?",
+        factor="share of users fitted",
+        models=["mpt", "mpt-random", "sasrec", "evidence"],
+        arms=[Arm(share, share=share) for share in (0.1, 0.3, 1)],
+        reference="mpt",
+    ),
+}

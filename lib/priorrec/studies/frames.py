@@ -1,0 +1,140 @@
+"""Stored results as tidy data frames. Without a folder, they are the project's own."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from priorrec.evaluation.protocol import Protocol
+from priorrec.storage import PathLike, read_json
+from priorrec.studies.protocols import describe_protocol, protocol_name
+from priorrec.studies.records import STORED, read_cells, read_studies
+from priorrec.studies.registry import STUDIES
+
+Record = Mapping[str, Any]
+CELL_COLUMNS = ["protocol", "log", "model", "text", "label"]
+ESTIMATE_COLUMNS = ["metric", "value", "low", "high"]
+DIFFERENCE_COLUMNS = ["difference", "difference_low", "difference_high"]
+ORIGIN_COLUMNS = ["hardware", "caption"]
+
+
+def benchmark_frame(folder: PathLike | None = None) -> pd.DataFrame:
+    """A row for each cell and metric. `low` and `high` bound a 95% interval over users; `std` is over seeds."""
+    rows = [
+        _cell_place(cell)
+        | {"metric": metric, "value": value, "low": low, "high": high, "std": cell.get("std", {}).get(metric)}
+        | {"seeds": cell["seeds"], "users": cell["protocol"]["users_scored"]}
+        | {f"{phase}_seconds": seconds for phase, seconds in cell["seconds"].items()}
+        | _origin(cell, cell["data"])
+        for cell in read_cells(folder)
+        for metric, value, low, high in _estimates(cell)
+    ]
+    counts = ["std", "seeds", "users", "fit_seconds", "score_seconds"]
+    return pd.DataFrame(rows, columns=CELL_COLUMNS + ESTIMATE_COLUMNS + counts + ORIGIN_COLUMNS).astype({"std": float})
+
+
+def slice_frame(folder: PathLike | None = None) -> pd.DataFrame:
+    """A row for each cell, group of users and metric."""
+    rows = [
+        _cell_place(cell) | {"slice": name, "users": figures["users"], "metric": metric, "value": value}
+        for cell in read_cells(folder)
+        for name, figures in cell["slices"].items()
+        for metric, value in figures.items()
+        if metric != "users"
+    ]
+    return pd.DataFrame(rows, columns=[*CELL_COLUMNS, "slice", "users", "metric", "value"])
+
+
+def quoted_frame() -> pd.DataFrame:
+    """Published figures, a row each. `same_data` says whether they can be set beside ours on the log of that name."""
+    return pd.DataFrame(
+        {"source": source["source"], "protocol": source["protocol"], "log": log, "model": model}
+        | {"language_model": model in source["language_models"], "metric": metric, "value": value}
+        | {"same_data": log in source["same_data"], "reference": source["reference"]}
+        for source in _quoted()["benchmark"]
+        for log, metrics in source["figures"].items()
+        for metric, values in metrics.items()
+        for model, value in zip(source["models"], values, strict=True)
+    )
+
+
+def quoted_study_frame() -> pd.DataFrame:
+    """Published ablations that correspond to one of our studies."""
+    return pd.DataFrame(
+        {"study": source["study"], "log": log, "arm": f"{x:g}", "x": x, "metric": source["metric"], "value": value}
+        | {"source": source["source"]}
+        for source in _quoted()["studies"]
+        for log, values in source["figures"].items()
+        for x, value in zip(source["arms"], values, strict=True)
+    )
+
+
+def study_frame(name: str | None = None, folder: PathLike | None = None) -> pd.DataFrame:
+    """A row for each trial and metric, in the order declared. The differences are paired, from the reference trial.
+
+    A trial with a pretraining run of its own also has rows for what that run measured, such as the Bayes `gap`.
+    """
+    return study_rows([record for record in _ordered_studies(folder) if name in (None, record["study"])])
+
+
+def study_rows(records: Sequence[Record]) -> pd.DataFrame:
+    rows = [
+        {"study": record["study"], "size": record["size"], "log": record["data"]["name"]}
+        | {name: trial[name] for name in ("series", "arm", "x", "text", "users", "seconds")}
+        | {"reference": trial.get("reference", False), **figures, **_origin(trial, record["data"])}
+        for record in records
+        for trial in record["trials"]
+        for figures in _trial_figures(trial)
+    ]
+    place, numbers = ["study", "size", "log", "series", "arm", "x"], ESTIMATE_COLUMNS + DIFFERENCE_COLUMNS
+    frame = pd.DataFrame(rows, columns=[*place, *numbers, "reference", "text", "users", "seconds", *ORIGIN_COLUMNS])
+    return frame.astype(dict.fromkeys(["x", *numbers[1:]], float))
+
+
+def study_summaries(folder: PathLike | None = None) -> pd.DataFrame:
+    """A row for each study and size that has a record, with how many of its trials are done."""
+    names = ["study", "question", "size", "size_note", "metric", "factor", "reference"]
+    rows = [
+        {name: record[name] for name in names} | {"trials": record["planned"], "done": len(record["trials"])}
+        for record in _ordered_studies(folder)
+    ]
+    frame = pd.DataFrame(rows, columns=[*names, "trials", "done"]).groupby(names, sort=False, as_index=False).sum()
+    return frame.assign(status=(frame["done"] == frame["trials"]).map({True: "finished", False: "partial"}))
+
+
+def _ordered_studies(folder: PathLike | None) -> list[dict[str, Any]]:
+    places = {name: at for at, name in enumerate(STUDIES)}
+    return sorted(read_studies(folder), key=lambda record: places.get(record["study"], len(places)))
+
+
+def _trial_figures(trial: Record) -> Iterator[dict[str, Any]]:
+    differences = {metric: figures for metric, *figures in _estimates(trial.get("difference") or {})}
+    for estimate in _estimates(trial):
+        difference = dict(zip(DIFFERENCE_COLUMNS, differences.get(estimate[0], ()), strict=False))
+        yield dict(zip(ESTIMATE_COLUMNS, estimate, strict=True)) | difference
+    if run := trial["pretraining"]:
+        figures = run["metrics"] | {run["unit"]: run["seen"], "parameters": run["parameters"]}
+        yield from ({"metric": metric, "value": value} for metric, value in figures.items())
+
+
+def _estimates(result: Record) -> list[tuple[str, float, float, float]]:
+    return [(metric, value, *result["ci95"][metric]) for metric, value in result.get("metrics", {}).items()]
+
+
+def _cell_place(cell: Record) -> dict[str, Any]:
+    log, label = cell["data"]["name"], cell["model"] + (" + text" if cell["text"] else "")
+    protocol = protocol_name(Protocol.from_dict(cell["options"]), log)
+    return dict(zip(CELL_COLUMNS, (protocol, log, cell["model"], cell["text"], label), strict=True))
+
+
+def _origin(result: Record, data: Record) -> dict[str, str]:
+    hardware = result["hardware"]
+    log = f"{data['name']} ({'synthetic, ' if data['synthetic'] else ''}{data['users']:,} users)"
+    return {
+        "hardware": hardware["gpu"] or f"{hardware['cpu']} CPU",
+        "caption": f"{log}: {describe_protocol(result['protocol'])}",
+    }
+
+
+def _quoted() -> dict[str, Any]:
+    return read_json(STORED / "quoted.json", "quoted")

@@ -1,0 +1,53 @@
+"""Short digests of what a result depends on, which tell whether a stored one still stands."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from priorrec.data.log import Log
+from priorrec.errors import InputError
+from priorrec.models.base import Recommender
+from priorrec.models.checkpoint import SHIPPED
+from priorrec.models.registry import ModelSpec, make_model
+from priorrec.storage import read_json
+from priorrec.studies.records import file_name
+
+DIGITS = 12
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:DIGITS]
+
+
+def text_digest(log: Log) -> str | None:
+    """Identifies the item content, which the log's own hash leaves out."""
+    catalog = log.catalog
+    if catalog.vectors is not None:
+        return hashlib.sha256(catalog.vectors.tobytes()).hexdigest()[:DIGITS]
+    return None if catalog.texts is None else digest(catalog.encoder, catalog.texts.tolist())
+
+
+def checkpoint_digest(model: Recommender) -> str | None:
+    """Identifies the pretrained weights, which the config only points to. It is the digest in their file's name."""
+    description = Path(getattr(model.config, "checkpoint", None) or SHIPPED / model.family) / "checkpoint.json"
+    if not getattr(model.config, "pretrained", True) or not description.exists():
+        return None
+    return Path(read_json(description, "checkpoint")["arrays"]).stem.removeprefix("checkpoint-")
+
+
+def portable_model(spec: ModelSpec, **settings: Any) -> Recommender:
+    """`make_model`, except that a model from a folder is named after the folder, not its whole path."""
+    model = make_model(spec, **settings)
+    if folder := getattr(model.config, "checkpoint", None):
+        model.name = model.name.replace(f"({folder})", f"({Path(folder).resolve().name})")
+    return model
+
+
+def check_names(logs: Sequence[Log]) -> None:
+    """Results are filed by the log's name."""
+    seen: dict[str, str] = {}
+    for log in logs:
+        if seen.setdefault(file_name(log.name), log.sha256) != log.sha256:
+            raise InputError(f"Two different logs are named '{log.name}', so they would share their files. Rename one.")

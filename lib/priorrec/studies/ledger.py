@@ -1,0 +1,68 @@
+"""The record of one study on one log, brought up to date as its trials end."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from priorrec.data.log import Log
+from priorrec.evaluation.bootstrap import bootstrap_means, interval
+from priorrec.studies.design import KEPT_METRICS, Study
+from priorrec.studies.records import STUDY, file_name, store
+from priorrec.studies.trial import Trial
+
+
+@dataclass
+class Ledger:
+    name: str
+    size: str
+    study: Study
+    log: Log
+    trials: Sequence[Trial]
+    rows: dict[Trial, dict[str, Any]] = field(default_factory=dict)
+
+    @property
+    def path(self) -> Path:
+        return self.trials[0].out / self.name / f"{file_name(self.log.name)}.{self.size}.json"
+
+    def update(self, done: set[Path]) -> None:
+        """Rewrite the record from the trials whose folders are `done`. A trial waits for no other."""
+        finished = {(trial.series, trial.arm.label): trial for trial in self.trials if trial.folder in done}
+        for place, trial in finished.items():
+            reference = finished.get(self.study.reference_of(*place))
+            row = self.rows.setdefault(trial, {})
+            if not row:
+                row |= _summary(trial)
+            if reference and "reference" not in row:
+                row |= {"reference": trial is reference, "difference": _difference(trial, reference)}
+        study = self.study
+        header = {"study": self.name, "question": study.question, "factor": study.factor, "metric": study.metric}
+        header |= {"reference": study.reference, "size": self.size, "size_note": self.trials[0].size.note}
+        rows = [self.rows[trial] for trial in finished.values()]
+        store(self.path, STUDY, header | {"data": self.log.summary(), "planned": len(self.trials), "trials": rows})
+
+
+def _summary(trial: Trial) -> dict[str, Any]:
+    description, per_user = trial.load()
+    value = trial.arm.value
+    place = {"series": trial.series, "arm": trial.arm.label, "x": None if isinstance(value, str) else value}
+    return place | _estimate(per_user, trial.protocol.seed) | {"users": per_user.shape[1]} | description
+
+
+def _difference(trial: Trial, reference: Trial) -> dict[str, Any] | None:
+    """The paired difference, which exists only if both scored the same users."""
+    (description, per_user), (other, baseline) = trial.load(), reference.load()
+    if trial is reference or description["scored"] != other["scored"]:
+        return None
+    return _estimate(per_user - baseline, trial.protocol.seed)
+
+
+def _estimate(per_user: np.ndarray, seed: int) -> dict[str, Any]:
+    """Means and their 95% intervals, from [KEPT_METRICS, users]."""
+    resampled = bootstrap_means(per_user, seed)
+    return {
+        "metrics": dict(zip(KEPT_METRICS, per_user.mean(axis=1, dtype=np.float64).tolist(), strict=True)),
+        "ci95": {name: interval(resampled[:, at]) for at, name in enumerate(KEPT_METRICS)},
+    }

@@ -1,0 +1,33 @@
+"""Every study by name, and the sizes that it runs at."""
+
+from priorrec.studies.declared import evidence, mpt, protocol, srpfn
+from priorrec.studies.design import Size
+
+STUDIES = evidence.STUDIES | srpfn.STUDIES | mpt.STUDIES | protocol.STUDIES
+
+SMALL_BACKBONE = {
+    "network": {"layers": 2, "width": 64, "input_scale": 8},
+    "prior": {"length": 256},
+    "chains": 8,
+    "short_length": 64,
+    "train": {"steps": 2000, "compile": "off"},
+}
+SIZES = {
+    "smoke": Size(
+        note="seconds of training, to check that the study runs.",
+        recipes={"evidence": ("smoke", {}), "srpfn": ("smoke", {}), "mpt": ("smoke", {})},
+        training={"epochs": 1, "patience": None},
+        scored_users=300,
+    ),
+    "quick": Size(
+        note="small logs, one seed, at most 30 epochs, and small pretraining runs where an arm needs its own.",
+        recipes={"evidence": ("small", {}), "srpfn": ("small", {}), "mpt": ("cpu", SMALL_BACKBONE)},
+        training={"epochs": 30, "patience": 4},
+    ),
+    "full": Size(
+        note="three seeds of each model's own settings, and the shipped recipes where an arm needs its own run.",
+        recipes={"evidence": ("base", {}), "srpfn": ("small", {}), "mpt": ("fast", {})},
+        seeds=3,
+        scored_users=10_000,
+    ),
+}

@@ -1,0 +1,1 @@
+"""Stored results as tables, in Markdown, LaTeX or CSV."""

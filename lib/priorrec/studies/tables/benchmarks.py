@@ -1,0 +1,129 @@
+"""The benchmark's tables: models down, logs across, with the published figures under ours."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import pandas as pd
+
+from priorrec.models.registry import VARIANTS, model_names
+from priorrec.storage import PathLike
+from priorrec.studies.frames import benchmark_frame, quoted_frame, slice_frame
+from priorrec.studies.protocols import PROTOCOLS, SHUFFLED_LOGS
+from priorrec.studies.records import read_cells
+from priorrec.studies.tables.markup import Bold, Italic, Table, figure
+
+LOG_ORDER = (
+    *("beauty", "toys", "sports", "luxury_beauty", "scientific", "video_games"),
+    *("online_retail", "lastfm", "steam", "diginetica"),
+)
+# For each protocol: its title, how it differs, and the metrics shown.
+SECTIONS = {
+    "default": ("Whole catalogue", "Leave-one-out, fitted on the training events.", ("ndcg@10", "hr@10")),
+    "temporal": ("Temporal split", "One cut-off in time before the last 10% of events; whole catalogue.", ("ndcg@10",)),
+    "negatives-19": (
+        "19 negatives",
+        "SR-PFN's protocol: leave-one-out, fitted on the training and validation events. Negatives are unseen items, "
+        "so a candidate that the user has seen can only be the target.",
+        ("hr@1", "ndcg@5"),
+    ),
+    "negatives-99": ("99 negatives", "Leave-one-out, fitted on the training events.", ("ndcg@10", "hr@10")),
+}
+TARGET_SLICES = ("repeat targets", "new targets")
+
+
+def benchmark_tables(folder: PathLike | None = None, metrics: Sequence[str] = ()) -> list[Table]:
+    """A table for each protocol and metric, then one of the logs and one of the hardware."""
+    measured, slices, quoted = benchmark_frame(folder), slice_frame(folder), quoted_frame()
+    tables = []
+    for protocol in _ordered(measured["protocol"], list(PROTOCOLS)):
+        title, note, usual = SECTIONS.get(protocol, (protocol, "The default protocol, but for these.", ("ndcg@10",)))
+        for metric in metrics or usual:
+            ours, theirs, parts = (
+                frame[(frame["protocol"] == protocol) & (frame["metric"] == metric)]
+                for frame in (measured, quoted, slices)
+            )
+            sampled = protocol in PROTOCOLS and PROTOCOLS[protocol].negatives
+            parts = parts[parts["slice"].isin(TARGET_SLICES if sampled else [])]
+            tables.append(_comparison(f"{title}: {metric.upper()}", note, ours, parts, theirs))
+    return [*tables, _logs(folder), _hardware(measured), *_sources(quoted, measured)]
+
+
+def _comparison(title: str, note: str, ours: pd.DataFrame, slices: pd.DataFrame, theirs: pd.DataFrame) -> Table:
+    logs, labels = _ordered(ours["log"], LOG_ORDER), _labels(ours)
+    theirs = theirs[theirs["log"].isin(logs)]
+    quoted_labels = list(dict.fromkeys(map(_quoted_label, theirs.itertuples())))
+    columns = {"model": {label: label for label in (*labels, *quoted_labels)} | {"": "95% interval of the best"}}
+    for log in logs:
+        cells = ours[ours["log"] == log]
+        best = cells.loc[cells["value"].idxmax()]
+        columns[log] = _measured(cells) | {"": f"±{figure((best['high'] - best['low']) / 2)}"}
+        for row in theirs[theirs["log"] == log].itertuples():
+            columns[log][_quoted_label(row)] = Italic(figure(row.value) + ("" if row.same_data else "†"))
+        for name, part in slices[slices["log"] == log].groupby("slice", sort=False):
+            columns[f"{log}, {part['users'].iloc[0]:,} {name}"] = _measured(part.assign(std=None))
+    rows = [[column.get(label, "") for column in columns.values()] for label in (*labels, "", *quoted_labels)]
+    remarks = [f"{log} has its ties shuffled." for log in logs if log in SHUFFLED_LOGS and "ties=" not in title]
+    if not theirs["same_data"].all():
+        remarks.append("† Quoted for another cut of the log or another protocol, so only context.")
+    return Table(title, " ".join([note, *remarks]), list(columns), rows)
+
+
+def _measured(cells: pd.DataFrame) -> dict[str, str]:
+    """The best figure is bold; among models without text too, if some have it."""
+    best = {cells["value"].max(), cells.loc[~cells["text"], "value"].max()}
+    texts = {}
+    for cell in cells.itertuples():
+        text = figure(cell.value) + ("" if pd.isna(cell.std) else f" ±{figure(cell.std)}")
+        texts[cell.label] = Bold(text) if cell.value in best else text
+    return texts
+
+
+def _quoted_label(row: pd.Series) -> str:
+    return Italic(f"{row.model}{', language model' if row.language_model else ''} (quoted: {row.source})")
+
+
+def _logs(folder: PathLike | None) -> Table:
+    logs = {(cell["data"]["name"], cell["data"]["sha256"]): cell["data"] for cell in read_cells(folder)}
+    order = _ordered([name for name, _ in logs], LOG_ORDER)
+    rows = [
+        [
+            data["name"] + (" (synthetic)" if data["synthetic"] else ""),
+            data["sha256"][:12],
+            *(f"{data[count]:,}" for count in ("users", "items", "events")),
+        ]
+        for data in sorted(logs.values(), key=lambda data: order.index(data["name"]))
+    ]
+    return Table("Logs", "", ["log", "SHA-256 of the events", "users", "items", "events"], rows, text_columns=2)
+
+
+def _hardware(measured: pd.DataFrame) -> Table:
+    cells = measured.drop_duplicates(["protocol", "log", "label"])
+    rows = [
+        [str(hardware), ", ".join(_ordered(group["model"], _model_order())), str(len(group))]
+        for hardware, group in cells.groupby("hardware")
+    ]
+    note = "Each cell's file names its own. Its seconds are those of a machine that may have been shared."
+    return Table("Hardware", note, ["hardware", "models", "cells"], rows, text_columns=2)
+
+
+def _sources(quoted: pd.DataFrame, measured: pd.DataFrame) -> Iterator[Table]:
+    shown = quoted.merge(measured[["protocol", "log"]].drop_duplicates())
+    if rows := shown[["source", "reference"]].drop_duplicates().to_numpy().tolist():
+        yield Table("Sources of the quoted figures", "", ["source", "reference"], rows, text_columns=2)
+
+
+def _labels(cells: pd.DataFrame) -> list[str]:
+    """Models without text first."""
+    order = _ordered(cells["model"], _model_order())
+    places = {(cell.text, order.index(cell.model)): cell.label for cell in cells.itertuples()}
+    return [places[place] for place in sorted(places)]
+
+
+def _model_order() -> list[str]:
+    """The registry's, with each variant after its model."""
+    names = model_names()
+    return sorted(names, key=lambda name: names.index(VARIANTS.get(name, (name,))[0]))
+
+
+def _ordered(names: Iterable[str], known: Sequence[str]) -> list[str]:
+    present = set(names)
+    return [name for name in known if name in present] + sorted(present.difference(known))

@@ -1,0 +1,60 @@
+"""A folder of stored results as one document."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from priorrec.data.export import csv_text
+from priorrec.errors import InputError
+from priorrec.registry import choose
+from priorrec.storage import PathLike
+from priorrec.studies.frames import benchmark_frame, quoted_frame, study_frame
+from priorrec.studies.tables.benchmarks import benchmark_tables
+from priorrec.studies.tables.studies import study_tables
+
+FORMATS = {"markdown": ".md", "latex": ".tex", "csv": ".csv"}
+BENCHMARKS_HEAD = """# Benchmarks
+
+Every model meets the same evaluator, on test events. `priorrec table` writes this page from the result files that
+`priorrec benchmark` stores, each with its config, data hash, protocol, versions, hardware and seconds.
+
+- An empty cell was not run. `+ text` rows read item text; the others see only the events.
+- **Bold** is the best measured figure in its column, and the best without text. Figures closer together than the
+  interval row may differ by chance.
+- A figure with ± is a mean over seeds with its standard deviation. The others are one seed.
+- *Italic* rows are quoted from papers, and were not run here.
+"""
+STUDIES_HEAD = """# Study results
+
+`priorrec table --studies` writes this page from the records that `priorrec study` stores. ± is half of a 95% bootstrap
+interval over users. **Bold** marks a difference whose interval leaves out zero. The intervals do not cover the chance
+in training, which the arms named "another seed" show.
+"""
+
+
+def export_results(
+    folder: PathLike | None = None, form: str = "markdown", *, studies: bool = False, metrics: Sequence[str] = ()
+) -> str:
+    """The benchmark or the studies stored in the folder, or else the project's. CSV has a row for every figure."""
+    choose(FORMATS, form, "format")
+    frame = study_frame(folder=folder) if studies else benchmark_frame(folder)
+    if frame.empty:
+        what, command = ("study records", "study") if studies else ("benchmark results", "benchmark")
+        raise InputError(f"No {what} in {folder or 'the package'}. Give the --out folder of `priorrec {command}`.")
+    known = dict.fromkeys(frame.loc[frame["low"].notna(), "metric"])
+    for metric in metrics:
+        choose(known, metric, "metric")
+    if form == "csv":
+        frame = frame if studies else _with_quoted(frame)
+        return csv_text(frame[frame["metric"].isin(metrics)] if metrics else frame)
+    tables = (study_tables if studies else benchmark_tables)(folder, metrics)
+    if form == "latex":
+        return "\n".join(table.latex() for table in tables)
+    return "\n".join([STUDIES_HEAD if studies else BENCHMARKS_HEAD, *(table.markdown() for table in tables)])
+
+
+def _with_quoted(measured: pd.DataFrame) -> pd.DataFrame:
+    quoted = quoted_frame().merge(measured[["protocol", "log"]].drop_duplicates())
+    quoted = quoted.assign(label=quoted["model"], source="quoted: " + quoted["source"], caption=quoted["reference"])
+    measured = measured.assign(source="measured").astype({"seeds": "Int64", "users": "Int64", "text": "boolean"})
+    return pd.concat([measured, quoted[quoted.columns.intersection(measured.columns)]], ignore_index=True)

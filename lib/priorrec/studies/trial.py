@@ -1,0 +1,115 @@
+"""One model under one arm on one log. A trial is stored under a digest of all that decides it, so studies share it."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from priorrec.data.log import Log
+from priorrec.evaluation import evaluator
+from priorrec.evaluation.protocol import Protocol
+from priorrec.models.base import Recommender
+from priorrec.models.metrics import METRICS
+from priorrec.models.registry import make_model
+from priorrec.provenance import provenance
+from priorrec.storage import load_bundle, save_bundle
+from priorrec.studies.design import KEPT_METRICS, Arm, Size, Study
+from priorrec.studies.identity import checkpoint_digest, digest, portable_model, text_digest
+from priorrec.studies.pretraining import Pretraining
+from priorrec.studies.protocols import protocol_for
+from priorrec.studies.variations import cut_log, shuffle_histories, thin_training
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    series: str
+    arm: Arm
+    log: Log
+    model: Recommender
+    protocol: Protocol
+    pretraining: Pretraining | None
+    size: Size
+    out: Path
+
+    @classmethod
+    def plan(cls, study: Study, spec: str, arm: Arm, log: Log, size: Size, out: Path) -> Self:
+        model = portable_model(arm.model or spec)
+        training = {name: value for name, value in size.training.items() if hasattr(model.config, name)}
+        model = make_model(model, **(training | dict(arm.settings)))
+        protocol = protocol_for(study.protocol, log.name).replace(**arm.protocol)
+        pretraining = None if arm.recipe is None else Pretraining.plan(model.family, arm, size, out)
+        series = spec if arm.model else model.name
+        return cls(series, arm, log if model.uses_text else log.without_text(), model, protocol, pretraining, size, out)
+
+    @cached_property
+    def fit_key(self) -> str:
+        """Trials with one key differ only in what the fitted model is asked."""
+        weights = self.pretraining.folder.name if self.pretraining else checkpoint_digest(self.model)
+        cut = self.arm.users and (self.arm.users, self.size.scored_users)
+        data = self.log.sha256, text_digest(self.log), cut, float(self.arm.share)
+        protocol = self.protocol.replace(negatives=None).to_dict()
+        return digest(self.model.family, self.model.config.to_dict(), weights, data, protocol, self.size.seeds)
+
+    @cached_property
+    def folder(self) -> Path:
+        return self.out / "cache" / "trials" / digest(self.fit_key, self.protocol.negatives, self.arm.shuffle)
+
+    @property
+    def is_stored(self) -> bool:
+        return (self.folder / "trial.json").exists()
+
+    def load(self) -> tuple[dict[str, Any], np.ndarray]:
+        """Its description, and its [KEPT_METRICS, scored users]."""
+        description, arrays = load_bundle(self.folder, "trial")
+        return description, arrays["per_user"]
+
+    def __str__(self) -> str:
+        return f"{self.log.name}, {self.series}, {self.arm.label}"
+
+
+def run_trials(trials: Sequence[Trial]) -> None:
+    """Measure and store trials that have one `fit_key`, with one fit for all of them."""
+    first, started = trials[0], time.perf_counter()
+    weights = {"checkpoint": first.pretraining.folder} if first.pretraining else {}
+    model = make_model(first.model, **weights)
+    pieces = cut_log(first.log, first.arm.users, first.size.scored_users, first.protocol.seed)
+    values, users, protocols = zip(*(_measure(trials, model, piece) for piece in pieces), strict=True)
+    description = {
+        "model": model.name,
+        "text": first.log.catalog.has_content,
+        "config": model.config.to_dict(),
+        "checkpoint": checkpoint_digest(model),
+        "pretraining": first.pretraining.describe() if first.pretraining else None,
+        "pieces": len(pieces),
+        "seeds": first.size.seeds,
+        "scored": digest(users),  # Trials that scored the same users can be compared user by user.
+        "seconds": (time.perf_counter() - started) / len(trials),
+        **provenance(),
+    }
+    kept = [METRICS.index(name) for name in KEPT_METRICS]
+    for trial, per_user in zip(trials, np.concatenate(values, axis=2), strict=True):
+        protocol = trial.protocol.replace(seen=protocols[0].seen).to_dict()
+        arrays = {"per_user": per_user[kept].astype(np.float32)}
+        save_bundle(trial.folder, "trial", description | {"protocol": protocol}, arrays)
+
+
+def _measure(trials: Sequence[Trial], template: Recommender, log: Log) -> tuple[np.ndarray, list[str], Protocol]:
+    """[trials, METRICS, users] averaged over the seeds, those users' ids, and the protocol with its choices made."""
+    prepared = [evaluator.Trial.prepare(log, trial.protocol) for trial in trials]
+    questions = [_vary(asked, trial.arm) for asked, trial in zip(prepared, trials, strict=True)]
+    split, runs = questions[0].split, []
+    for offset in range(trials[0].size.seeds):
+        model = make_model(template, seed=template.config.seed + offset).fit(split.train, split.valid)
+        runs.append([asked.measure(model) for asked in questions])
+    whole = prepared[0].split
+    return np.mean(runs, axis=0), whole.train.user_ids[whole.test.histories.users].tolist(), prepared[0].protocol
+
+
+def _vary(asked: evaluator.Trial, arm: Arm) -> evaluator.Trial:
+    seed = asked.protocol.seed
+    split = thin_training(asked.split, arm.share, seed)
+    return replace(asked, split=replace(split, test=shuffle_histories(split.test, arm.shuffle, seed)))
