@@ -11,6 +11,8 @@ from priorrec.data.splits import Holdout, Split, SplitName, shuffle_ties, split_
 from priorrec.errors import InputError
 from priorrec.models.ranking import Seen
 
+COLD_EVENTS = 3  # SR-PFN's cold user has this many, with the target.
+
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol(Config):
@@ -20,6 +22,7 @@ class Protocol(Config):
     seen: Seen = "auto"
     ties: Literal["file", "shuffle"] = "file"
     events: Literal["test", "valid"] = "test"  # "valid" deletes the test events first, for choosing settings.
+    cold_share: float = setting(0.0, 0, 1)  # A 5-core log has no cold users, so this share is made cold.
     seed: int = setting(0, low=0)
 
     def apply(self, log: Log) -> Split:
@@ -27,7 +30,16 @@ class Protocol(Config):
             log = shuffle_ties(log, self.seed)
         if self.events == "valid":
             log = without_test_events(log, self.split)
+        if self.cold_share:
+            log = make_cold(log, self.cold_share, self.seed)
         return split_log(log, self.split, self.fit_on == "train+valid")
+
+
+def make_cold(log: Log, share: float, seed: int) -> Log:
+    """Delete all but the last few events of a random share of the users, from the fit as from their queries."""
+    histories = log.histories
+    chosen = np.random.default_rng(seed).permutation(log.n_users) < round(share * log.n_users)
+    return log.with_histories(histories.keep(~chosen[histories.rows] | (histories.steps_from_end < COLD_EVENTS)))
 
 
 def draw_negatives(holdout: Holdout, n_items: int, count: int, seed: int) -> np.ndarray:

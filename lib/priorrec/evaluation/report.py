@@ -48,11 +48,12 @@ class Evaluation:
     def caption(self) -> str:
         data, protocol = self.data, self.protocol
         rivals = f"{protocol['negatives']} sampled negatives" if protocol["negatives"] else "whole catalogue"
+        cold = f", {protocol['cold_share']:.0%} of users made cold" if protocol["cold_share"] else ""
         return (
             f"{data['name']}{' (synthetic)' if data['synthetic'] else ''}: {data['users']:,} users, "
             f"{data['items']:,} items, {data['events']:,} events\n"
             f"{protocol['split']}, {protocol['events']} events, fitted on {protocol['fit_on']}, {rivals}, "
-            f"seen items {protocol['seen']}, ties: {protocol['ties']}, seed {protocol['seed']}\n"
+            f"seen items {protocol['seen']}, ties: {protocol['ties']}{cold}, seed {protocol['seed']}\n"
             f"{protocol['users_scored']:,} users scored, {protocol['users_not_scored']:,} not; "
             f"{protocol['unknown_targets']:,} targets unknown to the fit, {protocol['repeat_targets']:,} repeats"
         )

@@ -4,8 +4,8 @@ import numpy as np
 
 from priorrec.data.log import Log
 from priorrec.data.splits import Split
+from priorrec.evaluation.protocol import COLD_EVENTS
 
-COLD_HISTORY = 2  # With its target, three events: SR-PFN's cold user.
 HISTORY_BANDS = {"1-4": (1, 4), "5-9": (5, 9), "10-19": (10, 19), "20+": (20, np.inf)}
 END_SHARE = 0.3
 
@@ -32,7 +32,7 @@ def user_slices(split: Split) -> dict[str, np.ndarray]:
     head, tail = head_and_tail(split.train)
     unknown, lengths = targets.items < 0, histories.lengths
     slices = {
-        "cold users": lengths <= COLD_HISTORY,
+        "cold users": lengths < COLD_EVENTS,
         "head targets": rows_with(head[targets.items] & ~unknown),
         "tail targets": rows_with(tail[targets.items] | unknown),
     }
