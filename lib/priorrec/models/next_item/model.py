@@ -22,6 +22,8 @@ from priorrec.models.next_item.trainer import Trainer
 from priorrec.models.queries import known_items
 from priorrec.models.ranking import resolve_seen
 
+PAIRS_PER_CHUNK = 2**15
+
 
 class NextItemModel(Recommender):
     """A subclass supplies `_build`."""
@@ -78,8 +80,10 @@ class NextItemModel(Recommender):
         if candidates is None:
             scores = (queries @ self._keys.T).cpu().numpy()
         else:
-            keys = self._keys[torch.tensor(candidates, dtype=torch.int64)]
-            scores = (keys @ queries[:, :, None])[:, :, 0].cpu().numpy()
+            items = torch.from_numpy(candidates.astype(np.int64)).to(self._device)
+            size = max(1, PAIRS_PER_CHUNK // max(1, items.shape[1]))
+            chunks = zip(items.split(size), queries[:, :, None].split(size), strict=True)
+            scores = torch.cat([self._keys[some] @ query for some, query in chunks])[:, :, 0].cpu().numpy()
         if len(known) < len(histories):
             empty = histories.lengths == 0
             popularity = np.log1p(self.log.item_counts)[None]
