@@ -1,0 +1,1 @@
+"""The Markovian pretrained transformer, and language models fine-tuned in the same way."""

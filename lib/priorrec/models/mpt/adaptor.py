@@ -1,0 +1,71 @@
+"""Recommendation fine-tuning (section 3.2 of the MPT paper): a small trained adaptor in front of a frozen backbone."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from priorrec.config import setting
+from priorrec.errors import import_extra
+from priorrec.models.next_item.config import NextItemConfig
+from priorrec.models.next_item.network import NextItemNetwork
+from priorrec.models.next_item.packing import Packed
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdaptorConfig(NextItemConfig):
+    learning_rate: float = setting(1e-3, low=0)
+    weight_decay: float = setting(0.1, low=0)
+    adaptor_width: int = setting(768, low=1)
+    temperature: float = setting(0.07, low=1e-3)
+    attention_dropout: float = setting(0.2, 0, 0.99)
+    input_dropout: float = setting(0.0, 0, 0.99)  # On the adapted vectors as they enter the backbone.
+    lora: bool = False  # Also train low-rank updates to every projection of the backbone.
+    lora_rank: int = setting(16, low=1)
+    lora_alpha: float = setting(16.0, low=0)
+    lora_dropout: float = setting(0.1, 0, 0.99)
+
+
+class AdaptedNetwork(NextItemNetwork):
+    """A subclass says how its backbone reads a packed batch."""
+
+    content: Tensor  # [items, any width]
+
+    def __init__(self, content: np.ndarray, backbone: Any, width: int, config: AdaptorConfig) -> None:
+        super().__init__()
+        self.temperature = config.temperature
+        self.register_buffer("content", torch.tensor(content))
+        first, second = nn.Linear(content.shape[1], config.adaptor_width), nn.Linear(config.adaptor_width, width)
+        for layer in (first, second):
+            nn.init.xavier_normal_(layer.weight)
+            nn.init.zeros_(layer.bias)
+        self.adaptor = nn.Sequential(nn.RMSNorm(content.shape[1]), first, nn.LeakyReLU(), second)
+        self.dropout = nn.Dropout(config.input_dropout)
+        self.backbone = backbone.requires_grad_(False)
+        if config.lora:
+            peft = import_extra("peft", "lm")
+            lora = peft.LoraConfig(
+                r=config.lora_rank,
+                lora_alpha=config.lora_alpha,
+                lora_dropout=config.lora_dropout,
+                target_modules="all-linear",
+            )
+            peft.inject_adapter_in_model(lora, backbone)
+
+    def read(self, inputs: Tensor, batch: Packed) -> Tensor:
+        """The backbone's last hidden states for `inputs`, both [rows, length, width]."""
+        raise NotImplementedError
+
+    def item_vectors(self) -> Tensor:
+        return self.adaptor(self.content).float()
+
+    def forward(self, batch: Packed, vectors: Tensor) -> Tensor:
+        """With `keys`, the cosine at a temperature of equation 4."""
+        hidden = self.read(self.dropout(F.embedding(batch.items, vectors)), batch)
+        return F.normalize(hidden.float(), dim=-1) / self.temperature
+
+    def keys(self, vectors: Tensor) -> Tensor:
+        return F.normalize(vectors, dim=-1)

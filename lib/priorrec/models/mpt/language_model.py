@@ -1,0 +1,122 @@
+"""A frozen language model in place of MPT's backbone: the paper's comparison with Qwen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from priorrec.data.log import Log
+from priorrec.devices import seeded
+from priorrec.errors import InputError, import_extra
+from priorrec.models.mpt.adaptor import AdaptedNetwork, AdaptorConfig
+from priorrec.models.mpt.item_vectors import item_vectors
+from priorrec.models.next_item.model import NextItemModel
+from priorrec.models.next_item.packing import Packed
+
+
+@dataclass(frozen=True, kw_only=True)
+class LanguageModelConfig(AdaptorConfig):
+    backbone: str = "distilbert/distilgpt2"  # A causal model's name on the Hugging Face hub, or its folder.
+
+
+class AdaptedLanguageModel(AdaptedNetwork):
+    capturable = False
+
+    def read(self, inputs: Tensor, batch: Packed) -> Tensor:
+        """Not every causal model heeds a mask, so each history gets its own row, among others of a like length."""
+        tokens = inputs.flatten(0, 1).to(self.backbone.dtype)
+        starts = (batch.positions.flatten() == 0).nonzero()[:, 0]
+        lengths = starts.diff(append=starts.new_tensor([len(tokens)]))
+        classes = lengths.log2().ceil()
+        hidden = torch.empty_like(tokens)
+        for size_class in classes.unique():
+            chosen = classes == size_class
+            steps = torch.arange(int(lengths[chosen].max()), device=tokens.device)
+            present = steps < lengths[chosen, None]
+            slots = starts[chosen, None] + steps * present
+            states = self.backbone(inputs_embeds=tokens[slots], use_cache=False).last_hidden_state
+            hidden[slots[present]] = states[present].to(hidden.dtype)
+        return hidden.view_as(inputs)
+
+    def attention(self, batch: Packed, vectors: Tensor) -> Tensor:
+        inputs = vectors[batch.items].to(self.backbone.dtype)
+        maps = self.backbone(inputs_embeds=inputs, use_cache=False, output_attentions=True).get("attentions")
+        if not maps:
+            raise InputError("This backbone has no attention to show. Fit with a transformer as the backbone.")
+        return torch.cat([layer for layer in maps if layer is not None])
+
+    def own_tensors(self) -> dict[str, Tensor]:
+        """All that the language model's own files do not hold."""
+        return {"content": self.content} | {name: x for name, x in self.named_parameters() if x.requires_grad}
+
+    def fingerprint(self) -> np.ndarray:
+        """The mean size of the first entries of each frozen weight: enough to tell when a name means other weights."""
+        frozen = [weight for weight in self.backbone.parameters() if not weight.requires_grad]
+        return np.array([weight.flatten()[:256].float().abs().mean().item() for weight in frozen])
+
+
+class LanguageModel(NextItemModel):
+    """Fine-tuned exactly as `mpt` is. A saved model holds the adaptor, and opens the backbone again by its name."""
+
+    family = "lm"
+    default_config = LanguageModelConfig()
+    uses_text = True
+    shows_attention = True
+    network: AdaptedLanguageModel
+
+    def _build(self, log: Log) -> AdaptedLanguageModel:
+        backbone = _open_backbone(self.config)
+        content, self.notes["item_vectors"] = item_vectors(log, self.config.seed)
+        return self._adapt(content, backbone)
+
+    def _adapt(self, content: np.ndarray, backbone: Any) -> AdaptedLanguageModel:
+        return AdaptedLanguageModel(content, backbone, backbone.get_input_embeddings().embedding_dim, self.config)
+
+    def _state(self) -> dict[str, np.ndarray]:
+        own = {name: tensor.detach().float().cpu().numpy() for name, tensor in self.network.own_tensors().items()}
+        return own | {"fingerprint": self.network.fingerprint()}
+
+    def _restore(self, state: Mapping[str, np.ndarray]) -> None:
+        with seeded(self.config.seed):
+            network = self._adapt(state["content"], _open_backbone(self.config))
+        found, stored = network.fingerprint(), state["fingerprint"]
+        if found.shape != stored.shape or not np.allclose(found, stored, rtol=1e-4):
+            raise InputError(f"{self.config.backbone} has changed since this model was fitted. Fit the model again.")
+        network.load_state_dict({name: torch.tensor(state[name]) for name in network.own_tensors()}, strict=False)
+        self._adopt(network)
+
+
+def _open_backbone(config: LanguageModelConfig) -> Any:
+    transformers = import_extra("transformers", "lm")
+    on_gpu = config.device != "cpu" and torch.cuda.is_available()
+    try:
+        settings = transformers.AutoConfig.from_pretrained(config.backbone, trust_remote_code=False)
+        for name in ("attention_dropout", "attn_pdrop"):
+            if hasattr(settings, name):
+                setattr(settings, name, config.attention_dropout)
+        model = transformers.AutoModelForCausalLM.from_pretrained(
+            config.backbone,
+            config=settings,
+            dtype="auto" if on_gpu else torch.float32,
+            attn_implementation="eager",  # The one that returns its weights; histories are short.
+            use_safetensors=True,
+            trust_remote_code=False,
+        )
+    except (OSError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"Cannot open the language model '{config.backbone}': {cause} Give the hub name or the folder of a causal "
+            "model with safetensors weights."
+        ) from error
+    backbone = model.base_model.eval()
+    # Packed histories rely on causality, and the hub also serves encoders under the causal classes.
+    inputs = torch.randn(2, 2, backbone.get_input_embeddings().embedding_dim, dtype=backbone.dtype)
+    inputs[1, 0] = inputs[0, 0]
+    with torch.no_grad():
+        first = backbone(inputs_embeds=inputs, use_cache=False).last_hidden_state[:, 0].float()
+    if (first[0] - first[1]).norm() > 1e-3 * first[0].norm():
+        raise InputError(f"'{config.backbone}' also reads later items. Give a causal model, such as Qwen/Qwen2.5-0.5B.")
+    return backbone

@@ -1,0 +1,149 @@
+"""Markovian pretraining: predict the next state of a chain that the network has never met."""
+
+import itertools
+from collections.abc import Generator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from priorrec.config import setting
+from priorrec.devices import seeded
+from priorrec.errors import InputError
+from priorrec.evaluation.bayes import HeldOutChains
+from priorrec.models.mpt.backbone import BackboneConfig, ChainReader
+from priorrec.priors.markov_chains import ChainPrior
+from priorrec.training.muon import Muon
+from priorrec.training.task import Recipe, Task, TrainConfig
+
+GPU_DRAW_SIZE = 1 << 24  # Tokens times states. A GPU draws several batches at once, to spread the cost of launches.
+
+
+@dataclass(frozen=True, kw_only=True)
+class MPTRecipe(Recipe):
+    prior: ChainPrior = ChainPrior()
+    network: BackboneConfig = BackboneConfig()
+    chains: int = setting(128, low=1)  # Of full length, in a batch.
+    # The first `short_share` of the steps read shorter chains, and more of them.
+    short_length: int = setting(64, low=1)
+    short_share: float = setting(0.0, 0, 1)
+    # "bayes" is the expectation of the sampled next state given the path: the same objective, with less noise.
+    targets: Literal["sampled", "bayes"] = "sampled"
+    muon_rate: float | None = setting(None, low=0)  # If set, Muon trains the matrices and AdamW only the rest.
+    measured_chains: int = setting(256, low=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.prior.states > self.network.width:
+            raise InputError(
+                f"{self.prior.states} states cannot have orthogonal vectors of width {self.network.width}. "
+                "Lower prior.states or raise network.width."
+            )
+
+    @property
+    def tokens_per_step(self) -> int:
+        """On each rank."""
+        return self.chains * self.prior.length * self.train.accumulate
+
+
+FAST = MPTRecipe(
+    network=BackboneConfig(biases=True, input_scale=16, rope_base=1e6),
+    chains=32,
+    short_length=128,
+    short_share=0.3,
+    targets="bayes",
+    muon_rate=0.01,
+    train=TrainConfig(
+        steps=30_000, learning_rate=0.01, weight_decay=0.02, warmup=50, decay="linear", decay_share=0.6,
+        log_every=100, measure_every=1000,
+    ),
+)  # fmt: skip
+PRESETS = {
+    "paper": MPTRecipe(
+        train=TrainConfig(steps=18_750, accumulate=4, learning_rate=3e-4, weight_decay=0.1, final_ratio=1.0)
+    ),
+    "fast": FAST,
+    "cpu": FAST.replace(
+        chains=4,
+        short_length=64,
+        short_share=0.5,
+        muon_rate=0.005,
+        measured_chains=32,
+        train={"steps": 6000, "log_every": 20, "measure_every": 250},
+    ),
+    "smoke": FAST.replace(
+        prior={"states": 5, "length": 32},
+        network={"layers": 2, "width": 32, "input_scale": 6},
+        short_share=0,
+        chains=16,
+        measured_chains=32,
+        train={"steps": 60, "warmup": 5, "log_every": 2, "measure_every": 10, "compile": "off"},
+    ),
+}
+
+
+class Batch(NamedTuple):
+    states: Tensor  # [chains, length]
+    vectors: Tensor  # [chains, states, width]
+    targets: Tensor  # The next states [chains, length], or their probabilities [chains, length, states].
+
+
+class MPTTask(Task):
+    presets: ClassVar = PRESETS
+    default_preset = "cpu"
+    unit = "tokens"
+    recipe: MPTRecipe
+
+    def build_network(self) -> nn.Module:
+        reader = ChainReader(self.recipe.network)
+        if self.recipe.train.compile == "on" or (self.recipe.train.compile == "auto" and self.device.type == "cuda"):
+            for layer in reader.llama.layers:  # They share their code, so this compiles one layer, not all.
+                layer.compile(dynamic=False)
+        return reader
+
+    def build_optimizers(self, network: nn.Module) -> list[torch.optim.Optimizer]:
+        train, weights = self.recipe.train, list(network.parameters())
+        if self.recipe.muon_rate is None:
+            return super().build_optimizers(network)
+        matrices, vectors = [x for x in weights if x.ndim == 2], [x for x in weights if x.ndim != 2]
+        return [
+            Muon(matrices, self.recipe.muon_rate, train.weight_decay),
+            torch.optim.AdamW(vectors, train.learning_rate, betas=(0.9, 0.99), weight_decay=0, fused=True),
+        ]
+
+    def batches(self, start: int) -> Generator[Batch, None, None]:
+        recipe, train = self.recipe, self.recipe.train
+        tokens = recipe.chains * recipe.prior.length
+        together = max(1, GPU_DRAW_SIZE // (tokens * recipe.prior.states)) if self.device.type == "cuda" else 1
+        short = recipe.prior.replace(length=min(recipe.short_length, recipe.prior.length))
+        for draw in itertools.count(start // together):
+            first = draw * together
+            prior = short if first < recipe.short_share * train.steps * train.accumulate else recipe.prior
+            count = tokens // prior.length
+            with seeded(self.seed_for(draw, 1)):
+                drawn = self._draw(prior, count * together)
+            for index in range(max(start - first, 0), together):
+                yield Batch(*(part[index * count : (index + 1) * count] for part in drawn))
+
+    def _draw(self, prior: ChainPrior, count: int) -> Batch:
+        path = prior.sample(count, self.device).path
+        targets = prior.posterior(prior.counts(path)) if self.recipe.targets == "bayes" else path[:, 1:]
+        return Batch(path[:, :-1], prior.state_vectors(count, self.recipe.network.width, self.device), targets)
+
+    def loss(self, network: nn.Module, batch: Batch) -> Tensor:
+        return F.cross_entropy(network(batch.states, batch.vectors).flatten(0, 1), batch.targets.flatten(0, 1))
+
+    def size(self, batch: Batch) -> int:
+        return batch.states.numel()
+
+    def measure(self, network: Any) -> dict[str, float]:
+        with torch.compiler.set_stance("force_eager"):  # Too rare to be worth compiling for.
+            figures = self._held_out.losses(network).summary()
+        return {"held_out_loss": figures["loss"], **{name: figures[name] for name in ("bayes", "oracle", "gap")}}
+
+    @cached_property
+    def _held_out(self) -> HeldOutChains:
+        return HeldOutChains.draw(self.recipe.prior, self.recipe.measured_chains, self.recipe.network.width)
