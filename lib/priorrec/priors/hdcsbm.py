@@ -36,6 +36,17 @@ TABLE_3: Mapping[str, tuple[float, float]] = {
     "follow": (0.01, 0.99),
     "stickiness": (0.0, 0.3),
 }
+# Drawn uniformly on a log scale.
+WIDE: Mapping[str, tuple[float, float]] = {
+    "n_items": (2000, 20_000),
+    "micro_blocks": (8, 100),
+    "mean_degree": (4, 64),
+    "degree_exponent": (1.8, 3.2),
+    "max_propensity": (50.0, 1000.0),
+    "within_micro": (10.0, 300.0),
+    "stickiness": (0.005, 0.3),
+    "length_factor": (0.2, 1.0),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +81,16 @@ class BlockModelPrior(Prior):
         n_items = fixed.get("n_items", drawn["n_items"])
         drawn["n_users"] = max(16_000, math.ceil(n_items * rng.uniform(1, 5)))
         return cls().replace(**(drawn | fixed))
+
+    @classmethod
+    def draw_wide(cls, rng: np.random.Generator, **fixed: Any) -> Self:
+        """Our ranges: Table 3's, with smaller logs, heavier tails and finer communities, as real logs have."""
+        drawn: dict[str, Any] = {}
+        for name, (low, high) in WIDE.items():
+            value = math.exp(rng.uniform(math.log(low), math.log(high)))
+            drawn[name] = round(value) if isinstance(low, int) else value
+        drawn["n_users"] = math.ceil(fixed.get("n_items", drawn["n_items"]) * rng.uniform(0.8, 3.5))
+        return cls.draw(rng, **(drawn | fixed))
 
     def length_distribution(self) -> tuple[np.ndarray, np.ndarray]:
         """The possible lengths of a history, and their probabilities."""

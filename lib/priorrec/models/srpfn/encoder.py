@@ -1,0 +1,132 @@
+"""From SVD features to token vectors: the gated fusion encoder (SR-PFN, section 4.3 and Figure 4)."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.functional import embedding
+
+from priorrec.models.srpfn.config import NetworkConfig
+from priorrec.models.srpfn.factors import Factors
+from priorrec.models.srpfn.tokens import BLOCK, ITEM, PREVIOUS, Prompts
+
+BANDS = 8
+TINY = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """SVD vectors scaled to unit mean square (Table 7's input normalisation), and what the scaling took away."""
+
+    units: torch.Tensor  # [..., rank]
+    energies: torch.Tensor  # [..., BANDS]: the squared length, before scaling, up to each of the nested ranks
+
+    @classmethod
+    def of(cls, raw: torch.Tensor, bands: torch.Tensor) -> Self:
+        energies = raw.square() @ bands
+        return cls(raw * (energies[..., -1:] / raw.shape[-1] + TINY).rsqrt(), energies)
+
+    def take(self, rows: torch.Tensor) -> Self:
+        return type(self)(embedding(rows, self.units), embedding(rows, self.energies))
+
+
+@dataclass(frozen=True, eq=False)
+class ItemTables:
+    """The factors of one log, on the device. Row 0 is zero and stands for no item; item `i` is row `i + 1`."""
+
+    items: Vectors
+    rows: Vectors
+    columns: Vectors
+    bands: torch.Tensor  # [rank, BANDS]: multiplying by it sums the first 1, ..., rank components
+
+    @classmethod
+    def of(cls, factors: Factors, device: torch.device) -> Self:
+        ranks = np.geomspace(1, factors.rank, BANDS + 1).round()[[0, *range(2, BANDS + 1)]]
+        bands = torch.tensor(np.arange(factors.rank)[:, None] < ranks, dtype=torch.float32, device=device)
+        items, rows, columns = (
+            Vectors.of(torch.from_numpy(np.pad(table, [(1, 0), (0, 0)])).to(device), bands)
+            for table in (factors.items, factors.rows, factors.columns)
+        )
+        return cls(items, rows, columns, bands)
+
+
+class GatedProduct(nn.Module):
+    """One stream: `gate([a' || b']) * a' * b'`, where the primes are learned rescalings."""
+
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.scales = nn.Parameter(torch.ones(2))
+        self.gated = config.gate
+        if self.gated:
+            # Two layers side by side are one layer on the concatenation, without the copy.
+            self.left = nn.Linear(config.rank, config.gate_width)
+            self.right = nn.Linear(config.rank, config.gate_width, bias=False)
+            self.gate = nn.Sequential(nn.GELU(), nn.Linear(config.gate_width, config.rank), nn.Sigmoid())
+
+    def forward(self, left: torch.Tensor, right: torch.Tensor, product: torch.Tensor) -> torch.Tensor:
+        scaled = product * (self.scales[0] * self.scales[1])
+        if not self.gated:
+            return scaled
+        return scaled * self.gate(self.left(left) * self.scales[0] + self.right(right) * self.scales[1])
+
+
+class SpectralSummary(nn.Module):
+    """Our addition: for each pair of vectors, their cosine and their log lengths at eight nested ranks.
+
+    A single SVD coordinate means something else in every log, and layer normalisation discards the lengths, which carry
+    popularity. These figures mean the same everywhere, so a small network learns them from few worlds.
+    """
+
+    def __init__(self, pairs: int, width: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(nn.Linear(pairs * 3 * BANDS, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
+
+    def forward(self, pairs: list[tuple[Vectors, Vectors, torch.Tensor]], bands: torch.Tensor) -> torch.Tensor:
+        lefts, rights = (torch.stack([pair[side].energies for pair in pairs], dim=-2) + TINY for side in (0, 1))
+        with torch.autocast(bands.device.type, enabled=False):
+            dots = torch.stack([product @ bands for _, _, product in pairs], dim=-2) / len(bands)
+        cosines = dots * (lefts[..., -1:] / lefts * rights[..., -1:] / rights).sqrt()
+        lengths = (torch.cat([lefts, rights], dim=-1) + 1e-8).log() / 4 + 1.5
+        return self.layers(torch.cat([2 * cosines, lengths], dim=-1).flatten(-2))
+
+
+class FusionEncoder(nn.Module):
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        names = ("interactions", "transitions") if config.streams == "both" else (config.streams,)
+        self.streams = nn.ModuleDict({name: GatedProduct(config) for name in names})
+        output = nn.Linear(config.fusion_width, config.width)
+        size = len(names) * config.rank
+        self.fuse = nn.Sequential(nn.LayerNorm(size), nn.Linear(size, config.fusion_width), nn.GELU(), output)
+        self.summary = None
+        if config.spectral_summary:
+            self.summary = SpectralSummary(len(names) + ("interactions" in names), config.width)
+            nn.init.zeros_(output.weight)  # At random it would bury the summary in noise.
+
+    def forward(self, tables: ItemTables, prompts: Prompts) -> torch.Tensor:
+        """[prompts, T, width]. A token pairs its block's u with its item's i, and the previous item's r with its c."""
+        item, previous = prompts.tokens[..., ITEM] + 1, prompts.tokens[..., PREVIOUS] + 1
+        n_prompts, n_blocks, _ = prompts.users.shape
+        first_blocks = torch.arange(n_prompts, device=item.device)[:, None] * n_blocks
+        with torch.autocast(item.device.type, enabled=False):
+            users = Vectors.of(prompts.users.flatten(0, 1), tables.bands)
+        pairs = []
+        if "interactions" in self.streams:
+            owners = first_blocks + prompts.tokens[..., BLOCK].clamp(max=n_blocks - 1)
+            pairs.append(_paired(users.take(owners), tables.items.take(item)))
+        if "transitions" in self.streams:
+            pairs.append(_paired(tables.rows.take(previous), tables.columns.take(item)))
+        streams = zip(self.streams.values(), pairs, strict=True)
+        gated = [stream(left.units, right.units, product) for stream, (left, right, product) in streams]
+        encoded = self.fuse(torch.cat(gated, dim=-1))
+        if self.summary is None:
+            return encoded
+        if "interactions" in self.streams:
+            pairs.append(_paired(tables.items.take(previous), pairs[0][1]))
+        return encoded + self.summary(pairs, tables.bands)
+
+
+def _paired(left: Vectors, right: Vectors) -> tuple[Vectors, Vectors, torch.Tensor]:
+    return left, right, left.units * right.units

@@ -1,0 +1,104 @@
+"""From queries to prompts: choosing the example users (SR-PFN, Appendix D.2) and drawing their candidates."""
+
+import numpy as np
+import torch
+from torch.nn.functional import normalize
+
+from priorrec.data.histories import Histories
+from priorrec.models.srpfn.config import PromptConfig
+from priorrec.models.srpfn.factors import Factors
+from priorrec.models.srpfn.tokens import Prompts
+from priorrec.parallel import kernel
+from priorrec.priors.draws import subkey
+
+
+class Prompter:
+    """Writes prompts about one log, in pretraining and at inference alike.
+
+    An example is a fitted user: their last fitted event is the answer, and what comes before it the history.
+    """
+
+    def __init__(self, fitted: Histories, factors: Factors, config: PromptConfig, seed: int) -> None:
+        self.factors, self.config = factors, config
+        rng = np.random.default_rng(seed)
+        pool = fitted.take(rng.permutation(np.flatnonzero(fitted.lengths >= 2))[: config.pool])
+        self.pool = pool.drop_last()
+        self._directions = normalize(torch.from_numpy(factors.users(pool)))
+        # Drawn once, so that a query's prompt does not depend on the batch that it comes in.
+        choices = draw_candidates(self.pool, pool.padded(1)[:, 0], len(factors.items), config.candidates, rng)
+        # One more row, for the example -1, which is none.
+        self._answers = np.append(choices[:, 0], -1)
+        self._choices = np.pad(rng.permuted(choices, axis=1), [(0, 1), (0, 0)])
+        self._users = np.pad(factors.users(self.pool), [(0, 1), (0, 0)])
+
+    def prompts(self, queries: Histories, sets: np.ndarray, n_examples: np.ndarray | None = None) -> Prompts:
+        """`sets` [queries, S, C] are the candidates. `n_examples` [queries] gives some queries fewer examples."""
+        users = self.factors.users(queries)
+        chosen = self.choose(users, queries.users)
+        if n_examples is not None:
+            chosen[np.arange(chosen.shape[1]) >= n_examples[:, None]] = -1
+        blocks = Histories.from_lists(
+            history
+            for row, examples in enumerate(chosen)
+            for history in (*(self.pool[example] if example >= 0 else () for example in examples), queries[row])
+        )
+        vectors = np.concatenate([self._users[chosen], users[:, None]], axis=1)
+        return Prompts.write(blocks, vectors, self._choices[chosen], self._answers[chosen], sets)
+
+    def choose(self, vectors: np.ndarray, users: np.ndarray) -> np.ndarray:
+        """[queries, k] rows of the pool, by relevance and diversity; -1 where it runs out. Never a query's own user."""
+        chosen = np.full((len(vectors), self.config.examples), -1)
+        steps = min(self.config.examples, len(self.pool))
+        if steps == 0:
+            return chosen
+        relevance = (normalize(torch.from_numpy(vectors)) @ self._directions.T).numpy()
+        taken = users[:, None] == self.pool.users
+        redundancy = np.full_like(relevance, -1)
+        for step in range(steps):
+            chosen[:, step] = _take_best(relevance, redundancy, self.config.diversity if step else 0.0, taken)
+            if step + 1 < steps:
+                np.maximum(redundancy, (self._directions[chosen[:, step]] @ self._directions.T).numpy(), out=redundancy)
+        return chosen
+
+
+@kernel
+def _take_best(relevance: np.ndarray, redundancy: np.ndarray, diversity: float, taken: np.ndarray) -> np.ndarray:
+    best = np.full(len(relevance), -1)
+    for row in range(len(relevance)):
+        highest = -np.inf
+        for column in range(relevance.shape[1]):
+            gain = (1 - diversity) * relevance[row, column] - diversity * redundancy[row, column]
+            # The margin keeps rounding, which varies with the batch, from deciding between equals.
+            if gain > highest + 1e-5 and not taken[row, column]:
+                best[row], highest = column, gain
+        if best[row] >= 0:
+            taken[row, best[row]] = True
+    return best
+
+
+def draw_candidates(
+    histories: Histories, answers: np.ndarray, n_items: int, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """int32 [rows, count]: the answer, then distinct negatives, uniform over unseen items; -1 where they run out."""
+    return _draw_candidates(histories.offsets, histories.items, answers, n_items, count, int(rng.integers(2**62)))
+
+
+@kernel
+def _draw_candidates(
+    offsets: np.ndarray, items: np.ndarray, answers: np.ndarray, n_items: int, count: int, key: int
+) -> np.ndarray:
+    candidates = np.full((len(answers), count), -1, np.int32)
+    barred_in = np.full(n_items, -1)  # The latest row in which each item was ruled out.
+    draws = 0
+    for row in range(len(answers)):
+        candidates[row, 0], barred_in[answers[row]], free = answers[row], row, n_items - 1
+        for item in items[offsets[row] : offsets[row + 1]]:
+            free -= barred_in[item] != row
+            barred_in[item] = row
+        for column in range(1, min(count, free + 1)):
+            item = answers[row]
+            while barred_in[item] == row:
+                item = subkey(key, draws) % n_items
+                draws += 1
+            candidates[row, column], barred_in[item] = item, row
+    return candidates
