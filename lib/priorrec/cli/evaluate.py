@@ -22,8 +22,10 @@ def evaluate(
     seen: SeenPolicy = "auto",
     ties: Annotated[str, Option(help="Events with one timestamp: file (keep their order) or shuffle.")] = "file",
     events: Annotated[str, Option(help="Score the test events, or the valid ones to choose settings.")] = "test",
+    cold_share: Annotated[float, Option(help="Cut this share of users to their last three events.")] = 0.0,
     seed: Annotated[int, Option(help="Seeds the fits, the negatives and the shuffle.")] = 0,
     seeds: Annotated[int, Option(help="Repeat each fit this many times, and report the spread.")] = 1,
+    slices: Annotated[bool, Option("--slices", help="Also print groups of users, and what the lists hold.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure models on a log's held-out events, all under one protocol."""
@@ -32,10 +34,21 @@ def evaluate(
     from priorrec.evaluation.protocol import Protocol
 
     protocol = Protocol().replace(
-        split=split, fit_on=fit_on, negatives=negatives, seen=seen, ties=ties, events=events, seed=seed
+        split=split,
+        fit_on=fit_on,
+        negatives=negatives,
+        seen=seen,
+        ties=ties,
+        events=events,
+        cold_share=cold_share,
+        seed=seed,
     )
     templates = make_models(models or ["evidence"], changes)
     log = source.read()
     evaluation = run_evaluation(log, templates, protocol, seeds=seeds)
     say(*reading_remarks(log))
     typer.echo(json.dumps(evaluation.to_dict(), indent=1) if as_json else repr(evaluation))
+    if slices and not as_json:
+        for table in (evaluation.slice_table(), evaluation.to_frame().filter(regex="coverage|bias|head_share")):
+            if not table.empty:
+                typer.echo(f"\n{table.round(4).to_string()}")

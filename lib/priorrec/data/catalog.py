@@ -32,7 +32,7 @@ class Catalog:
     def described(self) -> np.ndarray:
         """bool [items]: which items have text or a vector, and so can be recommended without any event."""
         if self.vectors is not None:
-            return self.vectors.any(axis=1)
+            return np.count_nonzero(self.vectors, axis=1) > 0
         return np.zeros(len(self), bool) if self.texts is None else self.texts != ""
 
     @cached_property

@@ -88,5 +88,9 @@ def _catalog(shape: tuple[int, int, int]) -> Catalog:
     rng = np.random.RandomState(0)  # Unlike a Generator's, its stream is the same in every numpy release.
     parts = {(shape[0], 1, 1): 1.0, (*shape[:2], 1): 0.8, (1, 1, shape[2]): 0.5, shape: 0.4}
     vectors = np.sum([np.broadcast_to(w * rng.randn(*size, 32), (*shape, 32)) for size, w in parts.items()], axis=0)
-    columns = (np.array(column, dtype=object) for column in (ids, titles, texts))
-    return Catalog(*columns, vectors=vectors.reshape(len(ids), -1).astype(np.float32))  # type: ignore[misc]
+    return Catalog(
+        np.array(ids, object),
+        np.array(titles, object),
+        np.array(texts, object),
+        vectors.reshape(len(ids), -1).astype(np.float32),
+    )

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,9 @@ def with_vectors(log: Log, source: Any) -> Log:
 
 def read_item_list(path: str | os.PathLike[str], log: Log) -> list[str]:
     """Ids from a file with one on each line, or from any table with an item column."""
-    if os.path.isfile(path) and os.path.getsize(path) == 0:  # Nothing is out of stock today.
+    if (
+        os.path.isfile(path) and os.path.getsize(path) < 8 and not Path(path).read_bytes().strip()
+    ):  # Nothing is out of stock today.
         return []
     with open_table(path, _item_column(log)) as table:
         if not table.has_header and table.head.num_rows == 1:
@@ -143,7 +146,7 @@ def _joined(log: Log, ids: np.ndarray, **content: np.ndarray) -> Log:
     old = log.catalog
     all_ids = np.concatenate([old.ids, ids[old.positions(ids) < 0]])
     catalog = Catalog(all_ids, encoder=old.encoder)
-    filled = {}
+    filled: dict[str, Any] = {}
     for field in ("titles", "texts", "vectors"):
         values, owners = (content[field], ids) if field in content else (getattr(old, field), old.ids)
         if values is not None:

@@ -76,7 +76,7 @@ def _workbook_table(path: Path, label: str, known: Collection[str]) -> Table:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        grids = [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+        grids = [_unmerged(book.get_sheet_by_name(name, load_merged_cells=True)) for name in book.sheet_names]
     except CalamineError as error:
         remedy = "If it is an archive, unzip it first" if zipfile.is_zipfile(path) else "Save it again, unlocked"
         raise InputError(f"{label} is not a workbook that can be read. {remedy}.") from error
@@ -86,6 +86,18 @@ def _workbook_table(path: Path, label: str, known: Collection[str]) -> Table:
     best = max(sheets, key=lambda sheet: sum(plain(name) in known for name in sheet.names))
     parts = [sheet for sheet in sheets if sheet.names == best.names] if best.has_header else [best]
     return Table.of(label, "Excel", pa.concat_tables(part.read(part.names) for part in parts), best.has_header)
+
+
+def _unmerged(sheet: Any) -> list[list[Any]]:
+    """A cell that is merged down several rows, as a customer over an order's lines, counts in each of them."""
+    from python_calamine import MergedCellsNotSupported
+
+    grid = sheet.to_python(skip_empty_area=False)
+    with contextlib.suppress(MergedCellsNotSupported):
+        for (top, column), (bottom, _) in sheet.merged_cell_ranges:
+            for row in grid[top + 1 : bottom + 1] if grid and column < len(grid[0]) else []:
+                row[column] = grid[top][column]
+    return grid
 
 
 def _text_cells(grid: list[list[Any]]) -> pa.Table:

@@ -44,7 +44,7 @@ def unpacked(path: Path, scratch: Path) -> Path:
 
 def utf8_copy(path: Path, scratch: Path) -> Path:
     with path.open("rb") as file:
-        telling = b"".join(itertools.islice(itertools.filterfalse(bytes.isascii, file), 500))
+        telling = b"".join(itertools.islice((line for line in file if not line.isascii()), 500))
     # A stray accent is too little to tell a script by; other scripts come in runs.
     choices = WESTERN + OTHER_SCRIPTS if re.search(rb"[\x80-\xff]{4}", telling) else WESTERN
     encoding = chardet.detect(telling, include_encodings=choices)["encoding"]

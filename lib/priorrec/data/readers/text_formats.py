@@ -17,6 +17,10 @@ from priorrec.errors import InputError
 
 SEPARATORS = {"\t": "TSV", ";": "CSV with semicolons", "|": "text with bars", ",": "CSV"}
 DOUBLE_COLONS = "MovieLens ::"
+# Quote and escape characters to try. Files without commas often leave a title's own quotes bare.
+QUOTED, BARE = [('"', '"'), ('"', "\\")], [("", "")]
+DIALECTS = {",": QUOTED, ";": QUOTED, "::": BARE}
+END = "\x04"  # A last line of our own. Without it, DuckDB would not notice that an open quote swallowed the rest.
 MAX_LINE = 1 << 24
 RECORDS_SEARCHED_FOR_KEYS = 200_000
 
@@ -60,27 +64,36 @@ def _delimited_table(
     skipped = 0 if at is None else at + 1
     body = [row + [""] * len(names) for row in rows[skipped:] if any(map(str.strip, row))]
     head = pa.table({name: pa.array([row[i] for row in body], pa.string()) for i, name in enumerate(names)})
-    # Quote and escape characters to try. Files without commas often leave a title's own quotes bare.
-    dialects = [('"', '"'), ('"', "\\")] + [("", "")] * (separator not in ",;")
+    with path.open("a", encoding="utf-8") as file:
+        file.write(f"\n{END}\n")
 
     def read(wanted: list[str]) -> pa.Table:
-        sql = f"""SELECT {", ".join(f"c{names.index(name)}" for name in wanted)} FROM read_csv(?, columns = ?,
-            delim = ?, skip = ?, quote = ?, escape = ?, header = false, auto_detect = false, null_padding = true,
-            parallel = false, max_line_size = {MAX_LINE}, buffer_size = {2 * MAX_LINE})"""
-        settings = [str(path), {f"c{i}": "VARCHAR" for i in range(len(names))}, separator, skipped]
-        errors = []
-        for dialect in dialects[::-1] if format == DOUBLE_COLONS else dialects:
-            try:
-                return query(sql, [*settings, *dialect]).rename_columns(wanted)
-            except duckdb.InvalidInputException as error:
-                errors.append(error)
-        line = re.search(r"Line: (\d+)", str(errors[0]))
-        raise InputError(
-            f"{f'Line {line[1]}' if line else 'A line'} of {label} does not fit its {len(names)} columns. "
-            f"Close its quotes, or put quotes around a value that holds {separator!r}."
-        ) from errors[0]
+        positions = [names.index(name) for name in wanted]
+        return _read_delimited(path, label, separator, skipped, len(names), positions).rename_columns(wanted)
 
     return Table(label, format, head, read, _estimate_rows(path), has_header=at is not None)
+
+
+def _read_delimited(path: Path, label: str, separator: str, skipped: int, width: int, wanted: list[int]) -> pa.Table:
+    """Short rows are padded. A long one is refused, since its values have slipped into the wrong columns."""
+    sql = f"""SELECT c0 = ?, {", ".join(f"c{at}" for at in wanted)} FROM read_csv(?, columns = ?, delim = ?, skip = ?,
+        quote = ?, escape = ?, header = false, auto_detect = false, null_padding = true, parallel = false,
+        max_line_size = {MAX_LINE}, buffer_size = {2 * MAX_LINE})"""
+    settings = [END, str(path), {f"c{at}": "VARCHAR" for at in range(width)}, separator, skipped]
+    lines = []
+    for dialect in DIALECTS.get(separator, QUOTED + BARE):
+        try:
+            rows = query(sql, [*settings, *dialect])
+        except duckdb.InvalidInputException as error:
+            lines += re.findall(r"Line: (\d+)", str(error))[:1]
+            continue
+        if rows.num_rows and rows.column(0)[-1].as_py():
+            return rows.remove_column(0).slice(0, rows.num_rows - 1)
+        lines.append(str(skipped + rows.num_rows))
+    raise InputError(
+        f"{f'Line {lines[0]}' if lines else 'A line'} of {label} does not fit its {width} columns. "
+        f"Close its quotes, or put quotes around a value that holds {separator!r}."
+    )
 
 
 def _json_table(path: Path, label: str, format: str) -> Table:

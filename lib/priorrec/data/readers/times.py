@@ -132,11 +132,13 @@ def _from_text(texts: pa.ChunkedArray, name: str, format: str | None) -> tuple[n
     readings, failures = [], []
     for dates in (MONTH_FIRST, DAY_FIRST):
         try:
-            readings.append(_read_all(texts, dates + PLAIN_DATES))
+            micros, used = _read_all(texts, dates + PLAIN_DATES)
         except _Unreadable as failure:
             failures.append(failure)
-        if readings and not any(date in readings[0][1] for date in dates):
-            return readings[0]
+            continue
+        if not any(date in used for date in dates):
+            return micros, used
+        readings.append((micros, used))
     if not readings:
         raise max(failures, key=lambda failure: failure.row)
     return readings[0] if len(readings) == 1 else _either(texts, name, *readings)

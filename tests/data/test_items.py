@@ -1,0 +1,125 @@
+import sys
+import types
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from data_support import histories, texts, write
+from priorrec import InputError, read_log
+from priorrec.data import text
+from priorrec.data.export import csv_text, with_titles
+from priorrec.data.items import read_item_list
+
+EVENTS = pd.DataFrame({"user": [1, 1, 2], "item": [10, 20, 10]})
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("category,brand,description,Name,SKU\nTea, Acme ,,Pot,10\n", "Pot. Acme. Tea"),
+        ("id,sku,title\n1,10,Pot\n", "Pot"),
+        ("Nr;Bezeichnung;Preis;item\n1;Kanne;2,5;10\n", "Kanne"),
+        ('item_id:token\tmovie_title:token_seq\tclass:token_seq\n10\t"Big" Tom\tDrama\n', '"Big" Tom. Drama'),
+        ("10::Misérables, Les (1995)::Drama|Musical\n".encode("latin-1"), "Misérables, Les (1995). Drama|Musical"),
+        ("10|Á köldum klaka, The|01-Jan-1995||0|1\n".encode("latin-1"), "Á köldum klaka, The"),
+        ('movieId,title,genres\n10,"Fly, The",A|B|C|D|E\n', "Fly, The. A|B|C|D|E"),
+        (
+            "{'asin': '9'}\n{'asin': '10', 'title': \"It's\", 'description': 'x', 'categories': [['A', 'B'], ['C']]}\n",
+            "It's. A > B; C",
+        ),
+        ('{"asin": "10", "title": "<span class=\\"a\\"", "brand": "R&amp;D", "category": ["A", "B"]}\n', "R&D. A > B"),
+        ('{"parent_asin": "10", "title": "Pot", "store": null, "categories": [], "description": ["x"]}\n', "Pot"),
+        ("InvoiceNo,StockCode,Description\n1,10,\n2,10,POT\n3,10,damaged\n", "POT"),
+    ],
+)
+def test_item_files(content, expected):
+    assert texts(read_log(EVENTS, write("items", content))) == {"10": expected, "20": ""}
+
+
+def test_items_with_text_but_no_events_join_the_catalogue():
+    items = pd.DataFrame({"item_id": ["30", "40", "10"], "title": ["New", None, "Old"]})
+    log = read_log(EVENTS, items)
+    assert texts(log) == {"10": "Old", "20": "", "30": "New"}
+    assert histories(log) == {"1": ["10", "20"], "2": ["10"]}
+    assert texts(read_log(EVENTS, items, min_item_events=2)) == {"10": "Old"}
+    plain = read_log(EVENTS, items, text=False).catalog
+    assert not plain.has_content
+    assert sorted(plain.titles) == ["", "Old"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("item_id,title\n010,Pot\n", "No id in column 'item_id'"), ("item_id,x\n10,1\n", "--vectors")],
+)
+def test_item_files_that_would_do_nothing_are_refused(content, message):
+    with pytest.raises(InputError, match=message):
+        read_log(EVENTS, write("items.csv", content))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        {30: [3, 4], 10: np.array([1.0, 2.0])},
+        pd.DataFrame({"item_id": [30, 10], "title": "x", "embedding": [[3, 4], [1, 2]]}),
+        "item_id,0,1\n30,3,4\n10,1,2\n",
+        "30,3,4\n10,1,2\n",
+        'item_id,vector\n30,"[3, 4]"\n10,"[1, 2]"\n',
+        "iid:token\titem_emb:float_seq\n30\t3 4\n10\t1 2\n",
+        '{"id": 30, "vector": [3, 4]}\n{"id": 10, "vector": [1.0, 2]}\n',
+    ],
+)
+def test_own_vectors(source):
+    catalog = read_log(EVENTS, vectors=write("vectors", source) if isinstance(source, str) else source).catalog
+    assert catalog.content_vectors[catalog.positions([10, 20, 30])].tolist() == [[1, 2], [0, 0], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    "content", ["item,a\n10,nan\n", "item,a\n10,x\n", "item,a\n10,1 2\n20,1\n", "item\n10\n", "item,a\n10,1\n10,2\n"]
+)
+def test_bad_vectors(content):
+    with pytest.raises(InputError, match="vector"):
+        read_log(EVENTS, vectors=write("vectors.csv", content))
+
+
+@pytest.mark.parametrize(
+    "content", ["007\nred mug\n", "item_id\r\n007\r\n\r\nred mug", "007,red mug", "n,sku\n1,007\n2,red mug"]
+)
+def test_lists_of_items(content):
+    assert read_item_list(write("stock.txt", content), read_log(EVENTS)) == ["007", "red mug"]
+
+
+def test_titles_stay_text_in_a_sheet_and_ids_stay_as_given():
+    items = pd.DataFrame({"item": ["-1", "007", "x"], "title": ["=1+1", "@home,\r\n=away", "a=b"]})
+    catalog = read_log(pd.DataFrame({"user": "u", "item": items["item"]}), items).catalog
+    frame = with_titles(pd.DataFrame({"item_id": ["-1", "007", "x", "?"], "score": -0.5}), catalog)
+    assert csv_text(frame) == "item_id,score,title\n-1,-0.5,'=1+1\n007,-0.5,\"'@home, =away\"\nx,-0.5,a=b\n?,-0.5,\n"
+
+
+def test_embeddings_are_cached_by_content_and_model(monkeypatch):
+    import torch
+
+    encoded = []
+
+    class Encoder(torch.nn.Module):
+        max_seq_length = 256
+
+        def __init__(self, name, device):
+            super().__init__()
+
+        def encode(self, batch, **settings):
+            encoded.extend(batch)
+            return torch.tensor([[len(words), 1.0] for words in batch])
+
+    monkeypatch.setitem(sys.modules, "sentence_transformers", types.SimpleNamespace(SentenceTransformer=Encoder))
+    assert text.embed_texts(np.array(["abc", "", "a", "abc"]), "one").tolist() == [[3, 1], [0, 0], [1, 1], [3, 1]]
+    text.embed_texts(np.array(["a", "ab"]), "one")
+    text.embed_texts(np.array(["a"]), "two")
+    assert encoded == ["a", "abc", "ab", "a"]
+
+
+def test_the_missing_text_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    catalog = read_log(EVENTS, pd.DataFrame({"item": [10], "title": ["Pot"]})).catalog
+    with pytest.raises(InputError, match="'text' extra"):
+        _ = catalog.content_vectors

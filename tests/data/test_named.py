@@ -1,0 +1,156 @@
+"""Data sets by name: demo, `$PRIORREC_DATA`, and downloads from a server on loopback."""
+
+import gzip
+import http.server
+import io
+import json
+import threading
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from data_support import histories, priorrec, texts, write
+from priorrec import InputError, evaluate, read_log
+from priorrec.data.download import download
+from priorrec.data.named import available_names
+from priorrec.data.recipes import RECIPES
+
+# A 5-core of 5 users and 5 items, and one more user, whom only a one-pass filter keeps.
+EVENTS = [(f"U{user}", f"I{item}", 1_300_000_000 - item) for user in range(5) for item in range(5)]
+EVENTS += [("U9", item, 1_300_000_000) for item in ("I0", "I1", "I2", "I3", "rare")]
+CORE = {f"U{user}": ["I4", "I3", "I2", "I1", "I0"] for user in range(5)}
+TITLES = {item: f"Café {item}" for item in ("I0", "I1", "I2", "I3", "I4", "rare", "unsold")}
+
+
+def rows(template, records=EVENTS):
+    return "".join(template.format(*record) + "\n" for record in records)
+
+
+def zipped(members):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def retail_workbook():
+    lines = pd.DataFrame(EVENTS + EVENTS[:1], columns=["InvoiceNo", "StockCode", "InvoiceDate"])
+    lines = lines.assign(Description=lines["StockCode"].map(TITLES), Quantity=-1, CustomerID=1)
+    data = io.BytesIO()
+    lines.assign(InvoiceDate=pd.to_datetime(lines["InvoiceDate"], unit="s")).to_excel(data, index=False)
+    return data.getvalue()
+
+
+@pytest.fixture(scope="module")
+def published():
+    reviews = rows('{{"reviewerID": "{}", "asin": "{}", "unixReviewTime": {}}}')
+    meta = [{"asin": item, "title": title} for item, title in TITLES.items()]
+    titles = rows("{}|{}|x", TITLES.items()).encode("latin-1")
+    return {
+        "reviews_Beauty_5.json.gz": gzip.compress(reviews.encode()),
+        "meta_Beauty.json.gz": gzip.compress("\n".join(map(repr, meta)).encode()),
+        "Luxury_Beauty.csv": rows("{1},{0},5.0,{2}").encode(),
+        "meta_Luxury_Beauty.json.gz": gzip.compress("\n".join(map(json.dumps, meta)).encode()),
+        "online+retail.zip": zipped({"Online Retail.xlsx": retail_workbook()}),
+        "ml-100k.zip": zipped({"ml-100k/u.data": rows("{}\t{}\t4\t{}"), "ml-100k/u.item": titles}),
+    }
+
+
+@pytest.fixture
+def server(published, monkeypatch):
+    """Every recipe points here, so no test can reach a publisher."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            name = self.path.lstrip("/")
+            host.requests.append(name)
+            if name not in host.files:
+                return self.send_error(404)
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(host.files[name]) + host.missing_bytes))
+            self.end_headers()
+            self.wfile.write(host.files[name])
+
+        def log_message(self, *arguments):
+            pass
+
+    host = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+    host.files, host.requests, host.missing_bytes = dict(published), [], 0
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    for name, recipe in RECIPES.items():
+        address = recipe.events.folder and f"http://127.0.0.1:{host.server_port}"
+        files = {role: replace(getattr(recipe, role), folder=address) for role in ("events", "items")}
+        monkeypatch.setitem(RECIPES, name, replace(recipe, **files))
+    threading.Thread(target=host.serve_forever, args=(0.01,), daemon=True).start()
+    yield host
+    host.shutdown()
+    host.server_close()
+
+
+@pytest.mark.parametrize("name", ["beauty", "luxury_beauty", "online_retail", "ml-100k"])
+def test_a_download_is_cut_by_its_recipe_and_cached(server, name):
+    with pytest.raises(InputError, match=f"priorrec download {name}"):
+        read_log(name)
+    outcome = priorrec("download", name)
+    assert outcome.status == 0
+    assert RECIPES[name].terms in outcome.err
+    log = read_log(name)
+    assert histories(log) == CORE | ({"U9": ["I0", "I1", "I2", "I3"]} if name == "luxury_beauty" else {})
+    assert texts(log) == {item: TITLES[item] for item in CORE["U0"]}
+    download(name)
+    assert len(server.requests) == len(set(server.requests))
+    assert available_names() == ["demo", name]
+
+
+@pytest.mark.parametrize(("fault", "message"), [("cut", "broke off"), ("gone", "HTTP 404"), ("damaged", "gzip")])
+def test_a_broken_download_leaves_nothing_and_keeps_the_earlier_copy(server, fault, message):
+    download("luxury_beauty")
+    before = {path: path.is_file() and path.read_bytes() for path in Path("cache").rglob("*")}
+    server.missing_bytes = 100 * (fault == "cut")
+    for meta in ("meta_Beauty.json.gz", "meta_Luxury_Beauty.json.gz"):
+        content = server.files.pop(meta)
+        server.files |= {} if fault == "gone" else {meta: content[:-10]}
+    for name in ("beauty", "luxury_beauty"):
+        with pytest.raises(InputError, match=message):
+            download(name, redo=True)
+    assert {path: path.is_file() and path.read_bytes() for path in Path("cache").rglob("*")} == before
+
+
+def test_yelp_comes_from_the_users_own_download(server):
+    with pytest.raises(InputError, match=r"sign-up.*--from"):
+        download("yelp")
+    visits = [(user, place, 10 + place) for user in range(10) for place in range(10)]
+    write(
+        "yelp_academic_dataset_review.json",
+        rows('{{"user_id": "{}", "business_id": "{}", "date": "2018-01-{}"}}', visits),
+    )
+    write("yelp_academic_dataset_business.json", '{"business_id": "3", "name": "Diner", "categories": "Food, Bars"}')
+    download("yelp", ".")
+    log = read_log("yelp")
+    assert (log.n_events, texts(log)["3"], server.requests) == (100, "Diner. Food, Bars", [])
+
+
+def test_the_data_folder_comes_before_the_cache_and_a_file_before_both(server, monkeypatch):
+    download("beauty")
+    Path("own/beauty").mkdir(parents=True)
+    pd.DataFrame({"user_id": ["folder"], "item_id": ["a"]}).to_parquet("own/beauty/interactions.parquet")
+    monkeypatch.setenv("PRIORREC_DATA", "own")
+    assert list(read_log("beauty").user_ids) == ["folder"]
+    assert list(read_log(write("beauty", "user,item\nfile,a\n")).user_ids) == ["file"]
+
+
+def test_demo_is_fixed_labelled_and_has_an_order_to_learn():
+    log = read_log("demo")
+    assert (log.synthetic, log.n_users, log.n_items, log.sha256[:12]) == (True, 2000, 400, "b62d0e474787")
+    assert log.catalog.content_vectors.shape == (400, 32)
+    popularity, markov = evaluate(log, ["pop", "markov"]).to_frame()["ndcg@10"]
+    assert markov > 5 * popularity
+
+
+def test_beauty_has_the_papers_counts(real_data):
+    log = read_log(real_data / "beauty")
+    assert (log.n_users, log.n_items, log.n_events) == (22_363, 12_101, 198_502)

@@ -1,0 +1,110 @@
+from datetime import UTC, datetime, timedelta
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from data_support import histories, write
+from priorrec import InputError, read_log
+from priorrec.data.reading import reading_remarks
+
+
+def read(times, **options):
+    """One user, whose items are the row numbers."""
+    return read_log(pd.DataFrame({"user": "u", "item": range(len(times)), "time": times}), **options)
+
+
+def order(times, **options):
+    return [int(item) for item in histories(read(times, **options))["u"]]
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier"),
+    [
+        ("978300761", "978300760"),  # One apart, which float32 cannot tell.
+        ("1700000000000000001", "1700000000000000000"),
+        ("978300760.5", "978300760.25"),
+        ("978300760,5", "978300760,25"),
+        ("1,000,000,000", "978,300,760"),
+        ("978300761", "978300760999"),
+        ("10", "9"),
+        ("40513.36", "40513.35"),
+        ("2020-01-01T09:00:00Z", "2020-01-01T10:00:00+02:00"),
+        ("2020-01-01 09:00:00 +0000", "2020-01-01 10:00:00 +0200"),
+        ("2020-01-01 00:00:00.002", "2020-01-01 00:00:00.001"),
+        ("12/1/2010 10:03", "12/1/2010 8:26"),
+        ("12/1/2010 1:00 PM", "12/1/2010 11:00 AM"),
+        ("1/13/2011 0:01", "1/13/2011"),
+        ("1/2/11", "12/31/10"),
+        ("01.02.2011", "13.01.2011"),
+        ("Apr 1, 2020", "1 March 2020"),
+        ("2040-01-01", "1960-01-01"),
+    ],
+)
+def test_the_earlier_row_comes_first(later, earlier):
+    assert order([later, earlier]) == [1, 0]
+
+
+def test_equal_times_keep_the_order_of_the_file():
+    assert histories(read_log(write("log.csv", "user,item,time\nu,9,5\nu,2,5\nu,5,5\n"))) == {"u": ["9", "2", "5"]}
+
+
+@given(
+    st.lists(st.integers(0, 10**7), min_size=1, max_size=8),
+    st.sampled_from(["%m/%d/%Y %H:%M", "%d/%m/%Y %H:%M", "%d.%m.%y %H:%M", "%Y-%m-%dT%H:%M:%S%z", "%d %b %Y %I:%M %p"]),
+)
+def test_any_way_of_writing_gives_the_same_instants(minutes, format):
+    instants = [datetime(2001, 1, 25, tzinfo=UTC) + timedelta(minutes=step) for step in [*minutes, 0]]
+    seconds = [int(instant.timestamp()) for instant in instants]
+    for times in ([instant.strftime(format) for instant in instants], [1000 * second for second in seconds]):
+        assert read(times).histories.times.tolist() == sorted(seconds)
+
+
+def test_one_late_row_settles_day_and_month_for_the_whole_column():
+    unclear = ["01/02/2024", "02/01/2024"] * 300
+    assert order([*unclear, "13/12/2024"])[0] == 1
+    assert order([*unclear, "12/13/2024"])[0] == 0
+
+
+def test_day_and_month_that_cannot_be_settled_are_asked_about():
+    with pytest.raises(InputError, match=r"day or the month.*--time-format '%d/%m/%Y'"):
+        read(["01/02/2024", "02/01/2024"])
+    assert order(["01/02/2024", "02/01/2024"], time_format="%d/%m/%Y") == [1, 0]
+    assert order(["01/02/2024", "01/03/2024", "02/01/2024", "13/01/2024"]) == [2, 3, 0, 1]
+    assert "same order" in reading_remarks(read(["12/2/2010", "12/1/2010"]))[0]
+
+
+@pytest.mark.parametrize(
+    ("times", "options", "message"),
+    [
+        (["1", "2", "soon"], {}, "time 'soon' in column 'time'"),
+        (["2020-01-01", "2020-02-30"], {}, "'2020-02-30'"),
+        (["13/01/2020", "01/13/2020"], {}, "'01/13/2020'"),
+        ([1.0, float("inf")], {}, "'inf'"),
+        (["1.54987E+12"], {}, "spreadsheet has rounded"),
+        (["2020-01-01"], {"time_format": "%d/%m/%Y"}, "'2020-01-01'"),
+        (["2020-01-01"], {"time_format": "%Q"}, "not a time format"),
+    ],
+)
+def test_unreadable_times_are_named(times, options, message):
+    with pytest.raises(InputError, match=message):
+        read(times, **options)
+
+
+def test_rows_without_a_time_are_counted_and_none_keeps_the_file_order():
+    assert read(["2", "", "1", None]).notes["dropped"] == {"no time": 2}
+    assert order(["2", "", "1", "soon"], time_col="none") == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("days", [("2020-01-02", "2020-01-01"), ("20200102", "20200101")])
+def test_a_date_column_and_a_time_column_are_joined(days):
+    rows = f"u,a,{days[0]},8:00\nu,b,{days[1]},1:30 PM\nu,c,{days[1]},11:00:05\n"
+    assert histories(read_log(write("log.csv", "user,item,Date,Time\n" + rows))) == {"u": ["c", "b", "a"]}
+
+
+def test_a_column_of_dates_is_found_under_any_name_but_two_are_asked_about():
+    frame = pd.DataFrame({"user": "u", "item": ["a", "b"], "Datum": ["2020-01-02", "2020-01-01"]})
+    assert histories(read_log(frame.assign(birthday="1980-01-01", phone=[1112223333, 1112223334]))) == {"u": ["b", "a"]}
+    with pytest.raises(InputError, match="several columns of times: Datum, shipped"):
+        read_log(frame.assign(shipped="2020-01-05"))
