@@ -23,6 +23,7 @@ def study(
     out: Annotated[Path, typer.Option(help="Folder for the records. Studies in one folder share trials.")] = Path(
         "runs/studies"
     ),
+    events: Annotated[str, typer.Option(help="test, or valid for choosing settings.")] = "test",
     redo: Redo = False,
     jobs: Jobs = 1,
     backend: Backend = "local",
@@ -47,6 +48,8 @@ def study(
 
     read, report = [read_log(log, items) for log in logs or []], functools.partial(typer.echo, err=True)
     for name in names:
-        rows = run_study(name, out, size, read, models=models, redo=redo, jobs=jobs, backend=backend, report=report)
-        summary = next(row for row in study_summaries(out).itertuples() if (row.study, row.size) == (name, size))
+        rows = run_study(
+            name, out, size, read, models=models, events=events, redo=redo, jobs=jobs, backend=backend, report=report
+        )
+        summary = next(study_summaries(out).merge(rows[["study", "size"]].head(1)).itertuples())
         typer.echo(study_table(summary, rows, summary.metric).markdown())

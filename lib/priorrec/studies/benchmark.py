@@ -16,7 +16,7 @@ from priorrec.storage import PathLike, read_json
 from priorrec.studies.identity import check_names, checkpoint_digest, portable_model, text_digest
 from priorrec.studies.protocols import changes_from_default, protocol_for
 from priorrec.studies.records import CELL, file_name, portable, store
-from priorrec.studies.workers import Report, spread
+from priorrec.studies.workers import Report, Workers
 
 SLICE_FIELDS = ("users", "hr@1", "ndcg@10")
 TEXT_CHOICES = {"with": (True,), "without": (False,), "both": (False, True)}
@@ -86,6 +86,7 @@ def run_benchmark(
     """
     if seeds < 1:
         raise InputError(f"seeds is {seeds}; it must be at least 1.")
+    workers = Workers.from_dict({"jobs": jobs, "backend": backend})
     check_names(logs)
     templates = [portable_model(spec) for spec in models]
     planned = (
@@ -98,7 +99,7 @@ def run_benchmark(
     pending = [cell for cell in cells if redo or not _is_stored(cell)]
     report(f"{len(cells) - len(pending)} of {len(cells)} cells are already stored in {out}.")
     failures = []
-    for cell, failure in spread(Cell.run, pending, "Cells", jobs, backend):
+    for cell, failure in workers.spread(Cell.run, pending, "Cells"):
         report(f"{cell}: {failure or _headline(cell.path)}")
         if failure:
             failures.append(f"{cell}: {failure}")

@@ -42,6 +42,7 @@ class Study:
     reference: str  # An arm, which each model's other arms are compared with; or a model, which the others are.
     logs: Sequence[str]
     protocol: str = "default"
+    events: str = "test"
     metric: str = "ndcg@10"
     smoke: Mapping[str, Any] = field(default_factory=dict)
     full: Mapping[str, Any] = field(default_factory=dict)

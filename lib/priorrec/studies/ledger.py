@@ -14,6 +14,11 @@ from priorrec.studies.records import STUDY, file_name, store
 from priorrec.studies.trial import Trial
 
 
+def size_label(size: str, events: str) -> str:
+    """A run on validation events is filed beside the one on test events, not over it."""
+    return size if events == "test" else f"{size}-{events}"
+
+
 @dataclass
 class Ledger:
     name: str

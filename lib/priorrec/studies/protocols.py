@@ -35,4 +35,5 @@ def changes_from_default(protocol: Protocol, default: Protocol = PROTOCOLS["defa
 def describe_protocol(options: Mapping[str, Any]) -> str:
     rivals = f"{options['negatives']} sampled negatives" if options["negatives"] else "whole catalogue"
     ties = "in file order" if options["ties"] == "file" else "shuffled"
-    return f"{options['split']}, fitted on {options['fit_on']}, {rivals}, seen items {options['seen']}, ties {ties}"
+    parts = [options["split"], f"{options['events']} events", f"fitted on {options['fit_on']}", rivals]
+    return ", ".join([*parts, f"seen items {options['seen']}", f"ties {ties}"])

@@ -16,12 +16,12 @@ from priorrec.storage import PathLike, read_json
 from priorrec.studies.design import Study
 from priorrec.studies.frames import study_rows
 from priorrec.studies.identity import check_names
-from priorrec.studies.ledger import Ledger
+from priorrec.studies.ledger import Ledger, size_label
 from priorrec.studies.pretraining import Pretraining
 from priorrec.studies.records import STUDY
 from priorrec.studies.registry import SIZES, STUDIES
 from priorrec.studies.trial import Trial, run_trials
-from priorrec.studies.workers import Report, spread
+from priorrec.studies.workers import Report, Workers
 
 LogSpec = Log | PathLike
 
@@ -33,6 +33,7 @@ def run_study(
     logs: LogSpec | Sequence[LogSpec] | None = None,
     *,
     models: str | Sequence[str] | None = None,
+    events: str = "test",
     redo: bool = False,
     jobs: int = 1,
     backend: str = "local",
@@ -40,17 +41,19 @@ def run_study(
 ) -> pd.DataFrame:
     """Run what the folder `out` still lacks of the named study, and return its rows as `study_frame` does.
 
-    `logs` and `models` replace the study's own. `redo` measures again, but keeps finished pretraining runs.
+    `logs` and `models` replace the study's own. `events="valid"` leaves the test events unread, for choosing
+    settings. `redo` measures again, but keeps finished pretraining runs.
     """
+    workers = Workers.from_dict({"jobs": jobs, "backend": backend})
     budget = choose(SIZES, size, "size")
-    study = _with_models(choose(STUDIES, name, "study").at(size), name, models)
+    study = replace(_with_models(choose(STUDIES, name, "study").at(size), name, models), events=events)
     ledgers = []
     for log in _read_logs(study, logs, report):
         trials = [Trial.plan(study, spec, arm, log, budget, Path(out)) for spec in study.models for arm in study.arms]
         if len({trial.series for trial in trials}) < len(study.models):
             raise InputError("Two of the models have the same name. Name each once, or rename a folder.")
-        ledgers.append(Ledger(name, size, study.among(_series(trials)), log, trials))
-    failures = _complete(ledgers, redo, jobs, backend, report)
+        ledgers.append(Ledger(name, size_label(size, events), study.among(_series(trials)), log, trials))
+    failures = _complete(ledgers, redo, workers, report)
     if failures:
         raise InputError(f"{len(failures)} of {name}'s runs failed; the others are stored in {out}. {failures[0]}")
     return study_rows([read_json(ledger.path, STUDY) for ledger in ledgers])
@@ -79,7 +82,7 @@ def _read_logs(study: Study, logs: LogSpec | Sequence[LogSpec] | None, report: R
     return list({log.name: log for log in read}.values())
 
 
-def _complete(ledgers: Sequence[Ledger], redo: bool, jobs: int, backend: str, report: Report) -> list[str]:
+def _complete(ledgers: Sequence[Ledger], redo: bool, workers: Workers, report: Report) -> list[str]:
     """Run the missing trials. Returns a line for each failure."""
     trials = {trial.folder: trial for ledger in ledgers for trial in ledger.trials}
     done = set() if redo else {folder for folder, trial in trials.items() if trial.is_stored}
@@ -89,7 +92,7 @@ def _complete(ledgers: Sequence[Ledger], redo: bool, jobs: int, backend: str, re
     pending = [trial for folder, trial in trials.items() if folder not in done]
     failures, unusable = [], set()
     pretrainings = list(dict.fromkeys(trial.pretraining for trial in pending if trial.pretraining))
-    for pretraining, failure in spread(Pretraining.run, pretrainings, "Pretraining runs", jobs, backend):
+    for pretraining, failure in workers.spread(Pretraining.run, pretrainings, "Pretraining runs"):
         report(f"{pretraining}: {failure or 'done'}")
         if failure:
             failures.append(f"{pretraining}: {failure}")
@@ -98,7 +101,7 @@ def _complete(ledgers: Sequence[Ledger], redo: bool, jobs: int, backend: str, re
     for trial in pending:
         if trial.pretraining not in unusable:
             by_fit[trial.fit_key].append(trial)
-    for group, failure in spread(run_trials, list(by_fit.values()), "Trials", jobs, backend):
+    for group, failure in workers.spread(run_trials, list(by_fit.values()), "Trials"):
         for trial in group:
             report(f"{trial}: {failure or 'done'}")
         if failure:

@@ -40,7 +40,7 @@ class Trial:
         model = portable_model(arm.model or spec)
         training = {name: value for name, value in size.training.items() if hasattr(model.config, name)}
         model = make_model(model, **(training | dict(arm.settings)))
-        protocol = protocol_for(study.protocol, log.name).replace(**arm.protocol)
+        protocol = protocol_for(study.protocol, log.name).replace(events=study.events, **arm.protocol)
         pretraining = None if arm.recipe is None else Pretraining.plan(model.family, arm, size, out)
         series = spec if arm.model else model.name
         return cls(series, arm, log if model.uses_text else log.without_text(), model, protocol, pretraining, size, out)

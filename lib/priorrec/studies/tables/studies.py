@@ -59,9 +59,12 @@ def _entry(row: pd.Series) -> str:
 def _settings(rows: pd.DataFrame) -> str:
     """Each log's protocol, which is the reference trial's, and the hardware."""
     captions = rows.sort_values("reference", ascending=False, kind="stable").groupby("log")["caption"].first()
+    logs = captions.str.rpartition(": ").groupby(2, sort=False)[0].agg(", ".join)
+    varied = ", or as the arm says" if rows["caption"].nunique() > len(captions) else ""
+    protocols = " ".join(f"{names}: {protocol}{varied}." for protocol, names in logs.items())
     with_text = ", ".join(sorted(set(rows.loc[rows["text"], "log"])))
     text = f" Models that read item text have it on {with_text}." if with_text else ""
-    return f"{'. '.join(captions)}.{text} Hardware: {', '.join(sorted(set(rows['hardware'])))}."
+    return f"{protocols}{text} Hardware: {', '.join(sorted(set(rows['hardware'])))}."
 
 
 def _published(study: str, metric: str, rows: pd.DataFrame) -> str:
