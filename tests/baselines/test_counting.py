@@ -1,6 +1,7 @@
 """The counting baselines against their formulas, written out densely."""
 
 import itertools
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -44,7 +45,8 @@ def test_counts_equals_its_formula(log):
 
 @given(logs)
 def test_ease_equals_a_ridge_regression_of_each_item_on_the_others(log):
-    model = pr.make_model("ease", ridge=2, decay=0.5, popularity=0).fit(log)
+    with mock.patch("priorrec.models.baselines.ease.BAND", 3):
+        model = pr.make_model("ease", ridge=2, decay=0.5, popularity=0).fit(log)
     held = np.array([[item in row for item in range(log.n_items)] for row in rows_of(log)], float)
     weights = np.zeros((log.n_items, log.n_items))
     for item in range(log.n_items):

@@ -15,12 +15,13 @@ from priorrec.errors import InputError
 from priorrec.models.baselines.item_to_item import ItemToItem, ItemToItemConfig, Settings
 
 NEGLIGIBLE_WEIGHT = 1e-6
+BAND = 256
 
 
 @dataclass(frozen=True, kw_only=True)
 class EaseConfig(ItemToItemConfig):
     ridge: float | None = setting(None, low=1e-3)
-    max_items: int = setting(8192, low=1, high=2**15)  # Memory grows with its square, and time with its cube.
+    max_items: int = setting(12_288, low=1, high=2**15)  # Memory grows with its square, and time with its cube.
 
 
 class Block(NamedTuple):
@@ -64,7 +65,8 @@ def _solve(gram: np.ndarray, ridge: float) -> np.ndarray:
         raise InputError(f"A ridge of {ridge} is too small to solve EASE for this log. Use a larger one.")
     weights = scipy.linalg.lapack.spotri(factor, overwrite_c=True)[0].T  # Only the lower triangle is filled.
     diagonal = weights.diagonal().copy()
-    weights += weights.T
+    for start in range(0, len(weights), BAND):  # Mirrored in bands, since all at once would take a second copy.
+        weights[start : start + BAND, start:] += weights[start:, start : start + BAND].T
     weights /= -diagonal
     np.fill_diagonal(weights, 0)
     return weights
