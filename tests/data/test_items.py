@@ -10,6 +10,7 @@ from priorrec import InputError, read_log
 from priorrec.data import text
 from priorrec.data.export import csv_text, with_titles
 from priorrec.data.items import read_item_list
+from priorrec.data.reading import reading_remarks
 
 EVENTS = pd.DataFrame({"user": [1, 1, 2], "item": [10, 20, 10]})
 
@@ -42,6 +43,7 @@ def test_items_with_text_but_no_events_join_the_catalogue():
     log = read_log(EVENTS, items)
     assert texts(log) == {"10": "Old", "20": "", "30": "New"}
     assert histories(log) == {"1": ["10", "20"], "2": ["10"]}
+    assert "1 of the 3 items have no text" in reading_remarks(log)[-1]
     assert texts(read_log(EVENTS, items, min_item_events=2)) == {"10": "Old"}
     plain = read_log(EVENTS, items, text=False).catalog
     assert not plain.has_content

@@ -67,6 +67,8 @@ def reading_remarks(log: Log) -> list[str]:
         remarks.append("There is no time column, so each user's events keep the order of the rows.")
     if "same order" in (notes.get("time_format") or ""):
         remarks.append(f"Times were read as {notes['time_format']}; --time-format settles it.")
+    if log.catalog.has_content and (bare := int((~log.catalog.described).sum())):
+        remarks.append(f"{bare:,} of the {log.n_items:,} items have no text or vector, and rest on their events alone.")
     if notes.get("dropped"):
         remarks.append(f"Dropped {list_dropped(notes['dropped'])}.")
     return remarks
