@@ -20,9 +20,7 @@ def study(
     models: Annotated[
         list[str] | None, typer.Option("--model", "-m", help="A name or a folder, in place of the study's.")
     ] = None,
-    out: Annotated[Path, typer.Option(help="Folder for the records. Studies in one folder share trials.")] = Path(
-        "runs/studies"
-    ),
+    out: Annotated[Path, typer.Option(help="Folder for the records and the shared trials.")] = Path("runs/studies"),
     events: Annotated[str, typer.Option(help="test, or valid for choosing settings.")] = "test",
     redo: Redo = False,
     jobs: Jobs = 1,
@@ -42,14 +40,15 @@ def study(
         raise InputError("--items describes one log. Give exactly one --log with it.")
 
     from priorrec.data.reading import read_log
-    from priorrec.studies.frames import study_summaries
+    from priorrec.studies.records import read_studies
     from priorrec.studies.runner import run_study
-    from priorrec.studies.tables.studies import study_table
+    from priorrec.studies.tables.studies import study_tables
 
     read, report = [read_log(log, items) for log in logs or []], functools.partial(typer.echo, err=True)
     for name in names:
         rows = run_study(
             name, out, size, read, models=models, events=events, redo=redo, jobs=jobs, backend=backend, report=report
         )
-        summary = next(study_summaries(out).merge(rows[["study", "size"]].head(1)).itertuples())
-        typer.echo(study_table(summary, rows, summary.metric).markdown())
+        ran = set(zip(rows["study"], rows["size"], rows["log"], strict=True))
+        records = [kept for kept in read_studies(out) if (kept["study"], kept["size"], kept["data"]["name"]) in ran]
+        typer.echo("\n".join(table.markdown() for table in study_tables(records)))

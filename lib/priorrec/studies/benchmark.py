@@ -90,7 +90,7 @@ def run_benchmark(
     check_names(logs)
     templates = [portable_model(spec) for spec in models]
     planned = (
-        Cell(view, model, protocol_for(name, log.name).replace(**options), seeds, Path(out))
+        Cell(view, model, protocol_for(name, log.name).replace(**options), seeds, Path(out).absolute())
         for name in protocols
         for log in logs
         for view, model in _pairs(log, templates, choose(TEXT_CHOICES, text, "text choice"))

@@ -15,6 +15,7 @@ Record = Mapping[str, Any]
 CELL_COLUMNS = ["protocol", "log", "model", "text", "label"]
 ESTIMATE_COLUMNS = ["metric", "value", "low", "high"]
 DIFFERENCE_COLUMNS = ["difference", "difference_low", "difference_high"]
+LIST_COLUMNS = ["coverage@10", "popularity_bias@10", "head_share@10"]
 ORIGIN_COLUMNS = ["hardware", "caption"]
 
 
@@ -25,11 +26,12 @@ def benchmark_frame(folder: PathLike | None = None) -> pd.DataFrame:
         | {"metric": metric, "value": value, "low": low, "high": high, "std": cell.get("std", {}).get(metric)}
         | {"seeds": cell["seeds"], "users": cell["protocol"]["users_scored"]}
         | {f"{phase}_seconds": seconds for phase, seconds in cell["seconds"].items()}
+        | cell.get("lists", {})
         | _origin(cell, cell["data"])
         for cell in read_cells(folder)
         for metric, value, low, high in _estimates(cell)
     ]
-    counts = ["std", "seeds", "users", "fit_seconds", "score_seconds"]
+    counts = ["std", "seeds", "users", "fit_seconds", "score_seconds", *LIST_COLUMNS]
     return pd.DataFrame(rows, columns=CELL_COLUMNS + ESTIMATE_COLUMNS + counts + ORIGIN_COLUMNS).astype({"std": float})
 
 
@@ -74,7 +76,7 @@ def study_frame(name: str | None = None, folder: PathLike | None = None) -> pd.D
 
     A trial with a pretraining run of its own also has rows for what that run measured, such as the Bayes `gap`.
     """
-    return study_rows([record for record in _ordered_studies(folder) if name in (None, record["study"])])
+    return study_rows([record for record in ordered_studies(folder) if name in (None, record["study"])])
 
 
 def study_rows(records: Sequence[Record]) -> pd.DataFrame:
@@ -96,13 +98,13 @@ def study_summaries(folder: PathLike | None = None) -> pd.DataFrame:
     names = ["study", "question", "size", "size_note", "metric", "factor", "reference"]
     rows = [
         {name: record[name] for name in names} | {"trials": record["planned"], "done": len(record["trials"])}
-        for record in _ordered_studies(folder)
+        for record in ordered_studies(folder)
     ]
     frame = pd.DataFrame(rows, columns=[*names, "trials", "done"]).groupby(names, sort=False, as_index=False).sum()
     return frame.assign(status=(frame["done"] == frame["trials"]).map({True: "finished", False: "partial"}))
 
 
-def _ordered_studies(folder: PathLike | None) -> list[dict[str, Any]]:
+def ordered_studies(folder: PathLike | None) -> list[dict[str, Any]]:
     places = {name: at for at, name in enumerate(STUDIES)}
     return sorted(read_studies(folder), key=lambda record: places.get(record["study"], len(places)))
 

@@ -35,6 +35,8 @@ class Ledger:
     def update(self, done: set[Path]) -> None:
         """Rewrite the record from the trials whose folders are `done`. A trial waits for no other."""
         finished = {(trial.series, trial.arm.label): trial for trial in self.trials if trial.folder in done}
+        if not finished and self.path.exists():
+            return  # An earlier run's record stands until this one has something to show.
         for place, trial in finished.items():
             reference = finished.get(self.study.reference_of(*place))
             row = self.rows.setdefault(trial, {})

@@ -21,7 +21,7 @@ SIZES = {
     ),
     "quick": Size(
         note="small logs, one seed, at most 30 epochs, and small pretraining runs where an arm needs its own.",
-        recipes={"evidence": ("small", {}), "srpfn": ("small", {}), "mpt": ("cpu", SMALL_BACKBONE)},
+        recipes={"evidence": ("small", {}), "srpfn": ("quick", {}), "mpt": ("cpu", SMALL_BACKBONE)},
         training={"epochs": 30, "patience": 4},
     ),
     "full": Size(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -47,9 +48,9 @@ def run_study(
     workers = Workers.from_dict({"jobs": jobs, "backend": backend})
     budget = choose(SIZES, size, "size")
     study = replace(_with_models(choose(STUDIES, name, "study").at(size), name, models), events=events)
-    ledgers = []
+    ledgers, folder = [], Path(out).absolute()  # Workers may have another working directory.
     for log in _read_logs(study, logs, report):
-        trials = [Trial.plan(study, spec, arm, log, budget, Path(out)) for spec in study.models for arm in study.arms]
+        trials = [Trial.plan(study, spec, arm, log, budget, folder) for spec in study.models for arm in study.arms]
         if len({trial.series for trial in trials}) < len(study.models):
             raise InputError("Two of the models have the same name. Name each once, or rename a folder.")
         ledgers.append(Ledger(name, size_label(size, events), study.among(_series(trials)), log, trials))
@@ -72,14 +73,17 @@ def _with_models(study: Study, name: str, models: str | Sequence[str] | None) ->
 
 
 def _read_logs(study: Study, logs: LogSpec | Sequence[LogSpec] | None, report: Report) -> list[Log]:
-    specs = logs if isinstance(logs, list | tuple) else [] if logs is None else [logs]
-    if not specs:
-        specs = [name for name in study.logs if name in available_names()] or ["demo"]
-        if missing := [name for name in study.logs if name not in specs]:
-            report(f"Not on this machine: {', '.join(missing)}. Running on {', '.join(specs)}.")
-    read = [spec if isinstance(spec, Log) else read_log(spec) for spec in specs]
+    given: Sequence[Any] = logs if isinstance(logs, list | tuple) else [] if logs is None else [logs]
+    read = [spec if isinstance(spec, Log) else read_log(spec) for spec in given or _own_logs(study, report)]
     check_names(read)
     return list({log.name: log for log in read}.values())
+
+
+def _own_logs(study: Study, report: Report) -> list[str]:
+    names = [name for name in study.logs if name in available_names()] or ["demo"]
+    if missing := [name for name in study.logs if name not in names]:
+        report(f"Not on this machine: {', '.join(missing)}. Running on {', '.join(names)}.")
+    return names
 
 
 def _complete(ledgers: Sequence[Ledger], redo: bool, workers: Workers, report: Report) -> list[str]:

@@ -6,10 +6,20 @@ from priorrec.studies.design import ANOTHER_SEED, Arm, Study
 
 PAPER_LOGS = ("beauty", "toys", "sports")
 mpt_study = functools.partial(Study, models=["mpt"], logs=["scientific"], full={"logs": PAPER_LOGS})
+BACKBONES = [
+    Arm("Markovian", model="mpt"),
+    Arm("another seed", {"seed": 100}, model="mpt"),
+    Arm("Markovian with LoRA", model="mpt-lora"),
+    Arm("random", model="mpt-random"),
+]
+
+
+def _language_model(name: str) -> Arm:
+    return Arm(name, {"backbone": name}, model="lm")
 
 
 def _widths(*widths: int) -> list[Arm]:
-    return [Arm(width, recipe={"network": {"width": width, "input_scale": width**0.5}}) for width in widths]
+    return [Arm(width, recipe={"network": {"width": width, "input_scale": round(width**0.5)}}) for width in widths]
 
 
 def _states(*counts: int) -> list[Arm]:
@@ -48,14 +58,10 @@ STUDIES = {
     "mpt-backbones": mpt_study(
         question="Does the Markovian backbone beat a random one or a language model, and does LoRA add to it?",
         factor="backbone",
-        arms=[
-            Arm("Markovian, adaptor only", model="mpt"),
-            Arm("another seed", {"seed": 100}, model="mpt"),
-            Arm("Markovian, with LoRA", model="mpt-lora"),
-            Arm("random, frozen", model="mpt-random"),
-            Arm("language model, frozen", model="lm"),
-        ],
-        reference="Markovian, adaptor only",
+        arms=[*BACKBONES, _language_model("EleutherAI/pythia-14m")],
+        reference="Markovian",
+        smoke={"arms": BACKBONES},
+        full={"arms": [*BACKBONES, _language_model("Qwen/Qwen2.5-0.5B")], "logs": PAPER_LOGS},
     ),
     "mpt-data": mpt_study(
         question="Does a pretrained model need less training data than one trained from nothing?",

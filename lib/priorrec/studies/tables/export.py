@@ -8,7 +8,7 @@ from priorrec.data.export import csv_text
 from priorrec.errors import InputError
 from priorrec.registry import choose
 from priorrec.storage import PathLike
-from priorrec.studies.frames import benchmark_frame, quoted_frame, study_frame
+from priorrec.studies.frames import benchmark_frame, ordered_studies, quoted_frame, study_frame
 from priorrec.studies.tables.benchmarks import benchmark_tables
 from priorrec.studies.tables.studies import study_tables
 
@@ -47,7 +47,7 @@ def export_results(
     if form == "csv":
         frame = frame if studies else _with_quoted(frame)
         return csv_text(frame[frame["metric"].isin(metrics)] if metrics else frame)
-    tables = (study_tables if studies else benchmark_tables)(folder, metrics)
+    tables = study_tables(ordered_studies(folder), metrics) if studies else benchmark_tables(folder, metrics)
     if form == "latex":
         return "\n".join(table.latex() for table in tables)
     return "\n".join([STUDIES_HEAD if studies else BENCHMARKS_HEAD, *(table.markdown() for table in tables)])
