@@ -128,6 +128,9 @@ def _from_text(texts: pa.ChunkedArray, name: str, format: str | None) -> tuple[n
             return _complete(_apply(texts, format)), format
         except duckdb.Error as error:
             raise InputError(f"'{format}' is not a time format. Write it as in '%d/%m/%Y %H:%M'.") from error
+    for zone in (None, "UTC"):  # Arrow reads strict ISO, all with or all without an offset, many times faster.
+        with contextlib.suppress(pa.ArrowInvalid):
+            return texts.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy(), ISO
     texts = pc.replace_substring(pc.replace_substring(texts, ", ", " "), "\u202f", " ")
     readings, failures = [], []
     for dates in (MONTH_FIRST, DAY_FIRST):
