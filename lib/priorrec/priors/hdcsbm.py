@@ -17,6 +17,7 @@ from priorrec.priors.world import Prior, World
 
 MIN_LENGTH = 3
 FULL_LENGTH = 50
+RARE_EXPONENT, RARE_SPREAD = 1.6, 40
 SIZE_SPREAD = 100  # The largest ratio between the expected sizes of two sibling communities.
 
 # Whole bounds mean a uniform draw over whole numbers. The paper gives no range for stickiness.
@@ -58,6 +59,7 @@ class BlockModelPrior(Prior):
     mean_degree: int = setting(64, 1, 256)
     degree_exponent: float = setting(2.5, 1.0, 6.0)  # γ: propensities have the density θ^-γ ...
     max_propensity: float = setting(1000.0, 2.0, 10_000.0)  # ... on [1, max_propensity].
+    rare_share: float = setting(0.0, 0.0, 0.95)  # Ours: this share of the items lies below that range.
     within_micro: float = setting(9.0, 0.01, 10_000.0)  # The three affinities are sorted before use, as in Table 3.
     within_macro: float = setting(2.5, 0.0, 100.0)
     across_macro: float = setting(0.2, 0.0, 10.0)
@@ -103,7 +105,7 @@ class BlockModelPrior(Prior):
         rng = np.random.default_rng([seed, 0])
         # One quantile from each of n equal strata: worlds of one setting then agree on their heaviest items.
         strata = [(rng.permutation(self.n_items) + rng.random(self.n_items)) / self.n_items for _ in range(2)]
-        outward, inward = (power_law(quantiles, self.degree_exponent, self.max_propensity) for quantiles in strata)
+        outward, inward = power_law(strata[0], self.degree_exponent, self.max_propensity), self._popularity(strata[1])
         low, middle, high = sorted([self.within_micro, self.within_macro, self.across_macro])
         return ItemGraph.wire(*self._communities(rng), (outward, inward), (high, middle, low), self.mean_degree, rng)
 
@@ -125,6 +127,13 @@ class BlockModelPrior(Prior):
         )
         log = Log.from_world(Histories.from_lengths(lengths, np.argsort(order)[items]), self.n_items, "hdcsbm")
         return World(log, graph.communities[order], graph.macro_of[graph.communities[order]])
+
+    def _popularity(self, quantiles: np.ndarray) -> np.ndarray:
+        """In-propensities. Rare items follow a shallower law below 1, as in a log that was filtered by user only."""
+        common = np.maximum(quantiles - self.rare_share, 0) / (1 - self.rare_share)
+        rare = np.minimum(quantiles / self.rare_share, 1) if self.rare_share else np.ones(1)
+        discount = power_law(rare, RARE_EXPONENT, RARE_SPREAD) / RARE_SPREAD
+        return power_law(common, self.degree_exponent, self.max_propensity) * discount
 
     def _communities(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Each item's micro community, in sorted order, and each micro community's macro community."""

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -26,10 +26,10 @@ from priorrec.priors.hdcsbm import BlockModelPrior
 from priorrec.training.prefetch import prefetch
 from priorrec.training.task import Recipe, Task, TrainConfig
 
-Batch = tuple[ItemTables, Prompts]
 TRAINING, HELD_OUT = 0, 1
 HELD_OUT_WORLDS = 4
 HELD_OUT_BATCHES = 4
+HARD_CHUNK = 256
 
 # Every setting of the prior, with None for one that is drawn anew for each world.
 FixedSettings = dataclasses.make_dataclass(
@@ -42,6 +42,12 @@ FixedSettings = dataclasses.make_dataclass(
     frozen=True,
     kw_only=True,
 )
+
+
+class Batch(NamedTuple):
+    tables: ItemTables
+    prompts: Prompts  # The target is each query's first candidate, which the network cannot tell from its place.
+    log_chances: torch.Tensor  # [queries, candidates]: of being drawn as a negative, up to a constant
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +63,7 @@ class SRPFNRecipe(Recipe):
     worlds_at_once: int = setting(1, 1, 64)
     turns: int = setting(1000, low=1)
     vary_examples: bool = False  # Give each query 0, k/4, k/2, k or 2k examples, so one checkpoint serves any k.
+    hard_share: float = setting(0.0, 0, 1)  # Of the queries, how many get negatives that `svd` favours.
 
 
 PAPER = SRPFNRecipe(
@@ -68,6 +75,7 @@ SMALL = SRPFNRecipe(
     network=NetworkConfig(
         rank=256, width=64, layers=3, heads=2, gate_width=16, fusion_width=64, dropout=0, spectral_summary=True
     ),
+    prompts=PromptConfig(pool=2048),
     ranges="wide",
     batch_size=128,
     worlds_at_once=8,
@@ -105,7 +113,10 @@ class SRPFNTask(Task):
         window, turns = self.recipe.worlds_at_once, self.recipe.turns
         per_world = window * turns
         first, skipped = divmod(start, per_world)
-        upcoming = prefetch(lambda index: self._world((TRAINING, index), per_world), itertools.count(first))
+        upcoming = prefetch(
+            lambda index: self._world(self.seed_for(TRAINING, index), per_world, self.recipe.hard_share),
+            itertools.count(first),
+        )
         with contextlib.closing(upcoming):
             worlds = deque(itertools.islice(upcoming, window - 1), maxlen=window)
             for newest in upcoming:
@@ -115,14 +126,14 @@ class SRPFNTask(Task):
                 skipped = 0
 
     def loss(self, network: nn.Module, batch: Batch) -> torch.Tensor:
-        """Equation 7. The target is each query's first candidate, which the network cannot tell from its place."""
-        return -network(*batch).log_softmax(dim=1)[:, 0].mean()
+        """Equation 7. Taking off the log chances cancels the sampling policy's factor in equation 5."""
+        return -(network(batch.tables, batch.prompts) - batch.log_chances).log_softmax(dim=1)[:, 0].mean()
 
     def size(self, batch: Batch) -> int:
-        return len(batch[1])
+        return len(batch.prompts)
 
     def measure(self, network: nn.Module) -> dict[str, float]:
-        logits = torch.cat([network(*batch) for batch in self._held_out])
+        logits = torch.cat([network(batch.tables, batch.prompts) for batch in self._held_out])
         winners = logits == logits.amax(dim=1, keepdim=True)
         return {
             "synthetic_loss": -logits.log_softmax(dim=1)[:, 0].mean().item(),
@@ -131,25 +142,44 @@ class SRPFNTask(Task):
 
     @cached_property
     def _held_out(self) -> list[Batch]:
-        return [batch for index in range(HELD_OUT_WORLDS) for batch in self._world((HELD_OUT, index), HELD_OUT_BATCHES)]
+        worlds = (self._world(self.seed_for(HELD_OUT, at), HELD_OUT_BATCHES, 0.0) for at in range(HELD_OUT_WORLDS))
+        return list(itertools.chain(*worlds))
 
-    def _world(self, purpose: tuple[int, int], n_batches: int) -> list[Batch]:
+    def _world(self, seed: int, n_batches: int, hard_share: float) -> list[Batch]:
         """Batches from one new world. Every user's last event is hidden from the matrices and the examples."""
-        recipe, seed = self.recipe, self.seed_for(*purpose)
-        rng = np.random.default_rng(seed)
+        recipe, rng = self.recipe, np.random.default_rng(seed)
         draw = BlockModelPrior.draw_wide if recipe.ranges == "wide" else BlockModelPrior.draw
         fixed: dict[str, Any] = {name: value for name, value in recipe.prior.to_dict().items() if value is not None}
         log, hidden = hold_out_last(draw(rng, **fixed).sample(seed).log)
         asked = hidden.take(np.resize(rng.permutation(len(hidden)), n_batches * recipe.batch_size))
         candidates = draw_candidates(asked.histories, asked.targets.items, log.n_items, recipe.prompts.candidates, rng)
+        factors = Factors.of(log.histories, log.n_items, recipe.network.rank, seed)
+        log_chances = np.zeros(candidates.shape, np.float32)
+        for start in range(0, round(hard_share * len(asked)), HARD_CHUNK):
+            rows = slice(start, min(start + HARD_CHUNK, round(hard_share * len(asked))))
+            _harden(factors.scores(asked.histories.take(rows)), candidates[rows], log_chances[rows], rng)
         config, n_examples = recipe.prompts, None
         if recipe.vary_examples:
             n_examples = config.examples * rng.choice([0, 1, 2, 4, 8], len(asked)) // 4
             config = config.replace(examples=min(2 * config.examples, MAX_EXAMPLES))
-        factors = Factors.of(log.histories, log.n_items, recipe.network.rank, seed)
         prompts = Prompter(log.histories, factors, config, seed).prompts(
             asked.histories, candidates[:, None], n_examples
         )
         tables = ItemTables.of(factors, self.device)
-        batches = [(tables, batch) for _, batch in prompts.by_length(recipe.batch_size, self.device)]
+        batches = [
+            Batch(tables, batch, torch.from_numpy(log_chances[rows]).to(self.device))
+            for rows, batch in prompts.by_length(recipe.batch_size, self.device)
+        ]
         return [batches[index] for index in rng.permutation(n_batches)]
+
+
+def _harden(scores: np.ndarray, candidates: np.ndarray, log_chances: np.ndarray, rng: np.random.Generator) -> None:
+    """Redraw the negatives from the top of the `svd` scores [queries, items], seen items too, as in a shortlist.
+
+    Uniform negatives are so easy that they teach little about the order of a shortlist, and nothing about repeats.
+    """
+    weights = np.clip(scores, 0, 6) ** 2 + 0.05
+    sums = torch.from_numpy(weights).cumsum(dim=1)
+    points = torch.from_numpy(rng.random(candidates[:, 1:].shape, np.float32)) * sums[:, -1:]
+    candidates[:, 1:] = torch.searchsorted(sums, points).numpy()
+    log_chances[:] = np.log(np.take_along_axis(weights, candidates, axis=1))

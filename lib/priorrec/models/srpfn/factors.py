@@ -8,13 +8,13 @@ import numpy as np
 import scipy.sparse
 
 from priorrec.data.histories import Histories
-from priorrec.errors import InputError
+from priorrec.data.memory import require_memory
 from priorrec.parallel import kernel
 
 OVERSAMPLING = 16
 POWER_STEPS = 3
 VARIANCE_FLOOR = 1e-12
-MAX_CELLS = 2**28  # Items times rank; the fit needs about 32 bytes for each.
+BYTES_PER_CELL = 36  # For each item and component, at the peak.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +31,8 @@ class Factors:
 
     @classmethod
     def of(cls, histories: Histories, n_items: int, rank: int, seed: int = 0) -> Self:
-        if n_items * rank > MAX_CELLS:
-            raise InputError(
-                f"An SVD of rank {rank} for {n_items:,} items needs too much memory. "
-                f"Filter the log down to {MAX_CELLS // rank:,} items, or use a lower rank."
-            )
+        job = f"An SVD of rank {rank} for {n_items:,} items"
+        require_memory(BYTES_PER_CELL * n_items * rank, job, "Filter out rare items, or use a lower rank.")
         interactions, transitions = histories.matrix(n_items).sign(), transition_matrix(histories, n_items)
         used = usable_rank(len(histories), n_items, rank)
         items, values = _right_factor(interactions, used, seed)

@@ -5,7 +5,7 @@ import torch
 from torch.nn.functional import normalize
 
 from priorrec.data.histories import Histories
-from priorrec.models.srpfn.config import PromptConfig
+from priorrec.models.srpfn.config import MAX_HISTORY, PromptConfig
 from priorrec.models.srpfn.factors import Factors
 from priorrec.models.srpfn.tokens import Prompts
 from priorrec.parallel import kernel
@@ -23,6 +23,7 @@ class Prompter:
         rng = np.random.default_rng(seed)
         pool = fitted.take(rng.permutation(np.flatnonzero(fitted.lengths >= 2))[: config.pool])
         self.pool = pool.drop_last()
+        self._recent = self.pool.tail(MAX_HISTORY)
         self._directions = normalize(torch.from_numpy(factors.users(pool)))
         # Drawn once, so that a query's prompt does not depend on the batch that it comes in.
         choices = draw_candidates(self.pool, pool.padded(1)[:, 0], len(factors.items), config.candidates, rng)
@@ -37,11 +38,11 @@ class Prompter:
         chosen = self.choose(users, queries.users)
         if n_examples is not None:
             chosen[np.arange(chosen.shape[1]) >= n_examples[:, None]] = -1
-        blocks = Histories.from_lists(
-            history
-            for row, examples in enumerate(chosen)
-            for history in (*(self.pool[example] if example >= 0 else () for example in examples), queries[row])
-        )
+        # Rows to take from: the pool, the queries, and an empty one for the example -1.
+        parts = (self._recent, queries.tail(MAX_HISTORY))
+        lengths = np.concatenate([*(part.lengths for part in parts), [0]])
+        source = Histories.from_lengths(lengths, np.concatenate([part.items for part in parts]))
+        blocks = source.take(np.column_stack([chosen, len(self.pool) + np.arange(len(queries))]).ravel())
         vectors = np.concatenate([self._users[chosen], users[:, None]], axis=1)
         return Prompts.write(blocks, vectors, self._choices[chosen], self._answers[chosen], sets)
 

@@ -46,17 +46,17 @@ class Prompts:
     ) -> Self:
         """Each prompt has k example blocks and then the query, as consecutive rows of `blocks` and `users`.
 
+        A block has at most MAX_HISTORY items.
         Examples have the candidates `choices` [prompts, k, C], of which `answers` [prompts, k] is the right item; an
         answer of -1 leaves its example out. The query has `sets` [prompts, S, C] of candidates. -1 is no candidate.
         """
-        recent = blocks.tail(MAX_HISTORY)
         n_prompts, n_examples, size = choices.shape
-        events = recent.lengths.reshape(n_prompts, -1).sum(axis=1).max()
+        events = blocks.lengths.reshape(n_prompts, -1).sum(axis=1).max()
         bound = events + n_examples * (size + 5) + 2 + sets.shape[1] * (sets.shape[2] + 2)
         tokens = np.tile(np.array([Token.PAD, -1, -1, PADDING_BLOCK, 1, MARKER], np.int32), (n_prompts, bound, 1))
         slots = np.full(sets.shape, -1)
         arrays = (np.ascontiguousarray(array, np.int32) for array in (choices, answers, sets))
-        longest = _write(recent.offsets, recent.items, *arrays, tokens, slots)
+        longest = _write(blocks.offsets, blocks.items, *arrays, tokens, slots)
         parts = (tokens[:, :longest], users.reshape(n_prompts, n_examples + 1, -1), slots.reshape(n_prompts, -1))
         return cls(*map(torch.from_numpy, parts))
 
