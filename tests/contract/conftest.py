@@ -3,6 +3,7 @@
 import pytest
 
 import priorrec as pr
+from priorrec.devices import seeded
 from small_logs import log_of, ring_events, ring_vectors
 
 # Each model takes those of these settings that it has.
@@ -11,9 +12,22 @@ QUICK = {"width": 16, "max_length": 8, "epochs": 2, "patience": None, "learning_
 
 @pytest.fixture(scope="session", params=pr.model_names())
 def template(request):
-    name = request.param
-    known = pr.make_model(name).config.to_dict()
-    return pr.make_model(name, **{setting: value for setting, value in QUICK.items() if setting in known})
+    known = pr.make_model(request.param).config.to_dict()
+    settings = {setting: value for setting, value in QUICK.items() if setting in known}
+    if request.param == "lm":
+        settings["backbone"] = request.getfixturevalue("language_model")
+    return pr.make_model(request.param, **settings)
+
+
+@pytest.fixture(scope="session")
+def language_model(tmp_path_factory):
+    """The folder of a tiny untrained one, so that nothing is downloaded."""
+    transformers = pytest.importorskip("transformers")
+    config = transformers.GPT2Config(vocab_size=10, n_embd=16, n_layer=1, n_head=2, bos_token_id=0, eos_token_id=0)
+    folder = tmp_path_factory.mktemp("language_model")
+    with seeded(0):
+        transformers.GPT2LMHeadModel(config).save_pretrained(folder)
+    return str(folder)
 
 
 @pytest.fixture(scope="session")
