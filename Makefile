@@ -1,13 +1,17 @@
 PYTHON ?= python3
+# Tools find each other on the path: nbval starts its kernel as `python`.
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: workbench test lint
+.PHONY: workbench test lint notebooks screenshots table
 
 workbench: .venv/installed
 	$(BIN)/priorrec workbench $(ARGS)
 
+# Tests on real logs run only if PRIORREC_DATA is set, and browser tests only if Chromium is found. Skips are listed.
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest -rfEs
+	$(BIN)/pytest --nbval notebooks
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -15,7 +19,18 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# After a change to a marimo page, a checkpoint or stored results: write the Jupyter twins and store their outputs.
+notebooks: .venv/installed
+	$(BIN)/python workbench/tools/notebooks.py $(NAMES)
+
+screenshots: .venv/installed
+	$(BIN)/python workbench/tools/screenshots.py $(NAMES)
+
+table: .venv/installed
+	$(BIN)/priorrec table -o docs/benchmarks.md
+
 .venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@echo "Installing into .venv. The first time takes a few minutes."
 	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	touch $@

@@ -1,0 +1,23 @@
+"""priorrec's experiments as live panels, for marimo and for Jupyter: `wb.show(wb.MaskPanel())`.
+
+Names load on first use, so that a page imports only what it draws.
+"""
+
+import pkgutil
+from typing import Any
+
+from priorrec_workbench.panels import PANELS
+
+_PUBLIC = {"show": "shells", "navigation": "pages", "Panel": "panel", "Job": "jobs", "work_folder": "workspace"}
+_PUBLIC |= {name: f"panels.{module}" for page in PANELS.values() for name, module in page.items()}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'priorrec_workbench' has no attribute '{name}'")
+    return pkgutil.resolve_name(f"priorrec_workbench.{_PUBLIC[name]}:{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

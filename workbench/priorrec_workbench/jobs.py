@@ -1,0 +1,104 @@
+"""A `priorrec` command in a process of its own. It outlives the notebook, and any page can find it by its folder."""
+
+import contextlib
+import json
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import psutil
+from filelock import FileLock
+
+from priorrec.storage import PathLike, read_json, write_json
+
+BACKGROUND = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)  # So that the notebook stays responsive.
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+
+    @classmethod
+    def pretrain(cls, model: str, out: PathLike, preset: str, **settings: Any) -> Self:
+        """`priorrec.pretrain` in the background. A folder gets one job: calling this again only finds it."""
+        return cls(Path(out).absolute()).start(pretrain_arguments(model, preset, settings))
+
+    def start(self, arguments: Sequence[str]) -> Self:
+        """Run `priorrec ARGUMENTS --out FOLDER`, unless this folder's job was started before."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with self._lock():
+            if not self.record:
+                self._spawn(arguments)
+        return self
+
+    def resume(self, arguments: Sequence[str] | None = None) -> None:
+        """Continue with the arguments that it started with, unless it is running."""
+        with self._lock():
+            if not self.running:
+                arguments = list(self.record.get("arguments") or arguments or ())
+                self._spawn(arguments, ["--resume"] if arguments[0] == "pretrain" else [])
+
+    def stop(self) -> None:
+        """Ask it to save and end."""
+        with self._lock(), contextlib.suppress(psutil.NoSuchProcess):
+            if process := self._process():
+                write_json(self.folder / "job.json", "job", self.record | {"stopped": True})
+                process.terminate()
+
+    def wait(self, seconds: float | None = None) -> None:
+        if process := self._process():
+            process.wait(seconds)
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """`arguments`, `pid`, `born` and `stopped`; empty if no job was started here."""
+        return read_json(self.folder / "job.json", "job") if (self.folder / "job.json").exists() else {}
+
+    @property
+    def running(self) -> bool:
+        return self._process() is not None
+
+    @property
+    def output(self) -> str:
+        """What the command has printed since it was last started."""
+        path = self.folder / "job.log"
+        return path.read_text(errors="replace").strip() if path.exists() else ""
+
+    def _process(self) -> psutil.Process | None:
+        """Process ids are reused, so the time of birth must match too."""
+        if record := self.record:
+            with contextlib.suppress(psutil.Error):
+                process = psutil.Process(record["pid"])
+                if abs(process.create_time() - record["born"]) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+                    return process
+        return None
+
+    def _spawn(self, arguments: Sequence[str], extra: Sequence[str] = ()) -> None:
+        command = [sys.executable, "-P", "-m", "priorrec", *arguments, *extra, "--out", str(self.folder)]
+        with (self.folder / "job.log").open("w") as log:
+            process = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+        record = {"arguments": list(arguments), "pid": process.pid, "born": process.create_time(), "stopped": False}
+        write_json(self.folder / "job.json", "job", record)
+        with contextlib.suppress(psutil.Error):
+            process.nice(BACKGROUND)
+        threading.Thread(target=process.wait, daemon=True).start()  # Reaps it.
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.folder / "job.lock")
+
+
+def pretrain_arguments(model: str, preset: str, settings: Mapping[str, Any]) -> list[str]:
+    return ["pretrain", model, "--preset", preset, *(f"--set={change}" for change in flattened(settings))]
+
+
+def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """Nested settings as the NAME=VALUE of `--set`."""
+    for name, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from flattened(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}={json.dumps(value)}"

@@ -1,0 +1,11 @@
+"""Every panel and its module, by the page that shows it."""
+
+PANELS = {
+    "recommend": {"LogPanel": "log", "RecommendPanel": "recommend", "ComparePanel": "compare"},
+    "prior": {"PriorPanel": "prior"},
+    "graphs": {"GraphPanel": "graphs", "ItemMapPanel": "graphs"},
+    "attention": {"MaskPanel": "mask", "AttentionPanel": "attention"},
+    "bayes_limit": {"BayesPanel": "bayes", "MatrixPanel": "bayes"},
+    "pretrain": {"PretrainPanel": "pretrain"},
+    "ablations": {"BenchmarkPanel": "benchmark", "StudyPanel": "studies", "NewStudyPanel": "studies"},
+}

@@ -1,0 +1,167 @@
+"""Co-occurrence graphs of a synthetic world and a log, and a map of the log's items."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import scipy.sparse
+
+from priorrec.data.graph import RECENT_EVENTS, graph_statistics
+from priorrec.data.log import Log
+from priorrec.errors import InputError
+from priorrec.models.srpfn.factors import Factors
+from priorrec.priors.reference import real_topology
+from priorrec.priors.registry import prior_class
+from priorrec.priors.world import Prior, World
+from priorrec_workbench import blocks, logs
+from priorrec_workbench import prior_settings as priors
+from priorrec_workbench.blocks import Block, Row
+from priorrec_workbench.controls import Button, Choice, Control, Settings, Slider
+from priorrec_workbench.figures.graphs import add_edges, item_map
+from priorrec_workbench.graph_layout import PopularItems, principal_places, umap_places
+from priorrec_workbench.panel import Panel
+from priorrec_workbench.work import Cached, announce
+
+GRAPH_ITEMS, GRAPH_EDGES, MAP_ITEMS = 200, 2500, 2000
+LARGEST_WORLD = {"n_items": 20_000, "n_users": 50_000}
+SMALLEST_WORLD, SMALLEST_MAP, SVD_RANK = 50, 10, 32
+TABLE_6 = {
+    "nodes": ("Items", "{:,}"),
+    "edges": ("Edges", "{:,}"),
+    "density": ("Density", "{:.2e}"),
+    "mean_degree": ("Mean degree", "{:.1f}"),
+    "transitivity": ("Transitivity", "{:.3f}"),
+    "hub_dominance": ("Hub dominance", "{:.1%}"),
+    "fragmentation": ("Outside the giant component", "{:.1%}"),
+}
+
+
+class GraphPanel(Panel):
+    title = "Co-occurrence graphs"
+    about = f"Two items are joined when enough users have both among their last {RECENT_EVENTS} events."
+
+    def controls(self, settings: Settings) -> Iterator[Control]:
+        saved = {"Saved on the Prior page": "saved"} if priors.saved_prior() else {}
+        yield Choice("prior", "Prior", priors.prior_options() | saved)
+        yield Slider("threshold", "Users that make an edge", [*range(1, 11), 12, 15, 20, 30, 50], default=3)
+        yield from logs.log_controls(settings)
+
+    def draw(self, settings: Settings) -> Iterator[Block]:
+        log, threshold = logs.chosen_log(settings), settings["threshold"]
+        prior = _prior(settings["prior"], log)
+        world, name = _world(prior), f"{log.name} (synthetic)" if log.synthetic else log.name
+        left, cut_left = _graph("A world from the prior", world.log, threshold, world.macro_communities)
+        right, cut_right = _graph(name, log, threshold)
+        yield Row(left, right)
+        yield blocks.note(
+            f"Sampled: each graph shows at most the {GRAPH_ITEMS} most popular items"
+            + (f" and the {GRAPH_EDGES:,} strongest edges. " if cut_left or cut_right else ". ")
+            + "Colours are the prior's true communities on the left, and Louvain's on the right."
+        )
+        yield blocks.heading("Topology of the whole graphs (SR-PFN's Table 6)")
+        yield _table({"The prior": _topology(world.log, threshold), name: _topology(log, threshold)})
+        stored = real_topology()
+        at = next(iter(stored.values()))["threshold"]
+        yield blocks.folded(f"Stored figures of real logs, at {at} users to an edge", _table(stored))
+        yield blocks.python(
+            logs.reading_code(settings, log),
+            priors.prior_code(prior),
+            f"[pr.describe(each, threshold={threshold}) for each in (prior.sample().log, log)]",
+        )
+
+
+class ItemMapPanel(Panel):
+    title = "A map of the items"
+    about = "Items with similar vectors lie close together. Hover one for its title."
+
+    def controls(self, settings: Settings) -> Iterator[Control]:
+        content = {"Item text": "text"} if logs.chosen_log(settings, text=True).catalog.has_content else {}
+        yield Choice("vectors", "Vectors", {"SVD of the log": "svd"} | content)
+        hint = "The first run compiles UMAP, which takes up to a minute."
+        done = _umap.holds(*_map_key(settings))
+        yield Button("umap", "Run UMAP", primary=True, enabled=not done, hint=hint, action=_run_umap)
+
+    def draw(self, settings: Settings) -> Iterator[Block]:
+        log, kind = _map_key(settings)
+        if _umap.holds(log, kind):
+            title, places = "UMAP", _umap(log, kind)
+        elif kind == "text" and log.catalog.vectors is None:
+            yield blocks.note("Press Run UMAP to embed the item text and map it.", "prompt")
+            return
+        else:
+            title, places = "First two principal components, until you run UMAP", principal_places(_vectors(log, kind))
+        sample = _popular(log, MAP_ITEMS)
+        yield item_map(title, places, sample.communities, _names(log, sample), log.item_counts[sample.items], 480)
+        yield blocks.note(
+            f"The {len(sample.items):,} most popular of {log.n_items:,} items, coloured by their community in the "
+            "co-occurrence graph. The axes have no unit."
+        )
+
+
+def _prior(name: str, log: Log) -> Prior:
+    """A prior's defaults, at the size of the log; or the saved settings as they are."""
+    if name == "saved" and (saved := priors.saved_prior()):
+        return saved[1]
+    sizes = {"n_items": log.n_items, "n_users": log.n_users}
+    sizes = {key: int(np.clip(size, SMALLEST_WORLD, LARGEST_WORLD[key])) for key, size in sizes.items()}
+    return prior_class(name)().replace(**sizes)
+
+
+def _graph(title: str, log: Log, threshold: int, true_groups: np.ndarray | None = None) -> tuple[go.Figure, bool]:
+    """The figure, and whether edges were left out."""
+    sample = _popular(log, GRAPH_ITEMS)
+    pairs = scipy.sparse.triu(sample.shared, format="coo")
+    kept = np.argsort(-pairs.data, kind="stable")[: np.count_nonzero(pairs.data >= threshold)]
+    shown = kept[:GRAPH_EDGES]
+    edges = scipy.sparse.coo_array((pairs.data[shown], (pairs.row[shown], pairs.col[shown])), shape=pairs.shape)
+    groups = sample.communities if true_groups is None else true_groups[sample.items]
+    figure = item_map(title, sample.places, groups, _names(log, sample), log.item_counts[sample.items])
+    return add_edges(figure, sample.places, edges), len(kept) > len(shown)
+
+
+def _names(log: Log, sample: PopularItems) -> list[str]:
+    return logs.titles(log, log.catalog.ids[sample.items].tolist())
+
+
+def _table(graphs: Mapping[str, Mapping[str, float]]) -> Block:
+    rows = [
+        {"Graph": name} | {label: form.format(figures[key]) for key, (label, form) in TABLE_6.items()}
+        for name, figures in graphs.items()
+    ]
+    return blocks.table(pd.DataFrame(rows), numeric=list(rows[0])[1:], strong=["Graph"])
+
+
+def _map_key(settings: Settings) -> tuple[Log, str]:
+    return logs.chosen_log(settings, text=settings["vectors"] == "text"), settings["vectors"]
+
+
+def _run_umap(settings: Settings) -> None:
+    _umap(*_map_key(settings))
+
+
+@Cached
+def _world(prior: Prior) -> World:
+    announce("Drawing a world")
+    return prior.sample()
+
+
+@Cached
+def _vectors(log: Log, kind: str) -> np.ndarray:
+    items = _popular(log, MAP_ITEMS).items
+    if len(items) < SMALLEST_MAP:
+        raise InputError(f"A map needs at least {SMALLEST_MAP} items, and this log has {len(items)}. Choose another.")
+    announce("Finding item vectors")
+    content = log.catalog.take(items).content_vectors if kind == "text" else None
+    return Factors.of(log.histories, log.n_items, SVD_RANK, 0).items[items] if content is None else content
+
+
+@Cached
+def _umap(log: Log, kind: str) -> np.ndarray:
+    vectors = _vectors(log, kind)
+    announce("Running UMAP")
+    return umap_places(vectors)
+
+
+_popular = Cached(PopularItems.of, size=12)
+_topology = Cached(graph_statistics, size=128)

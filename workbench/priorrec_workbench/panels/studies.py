@@ -1,0 +1,132 @@
+"""Ablation studies: the stored ones, and one of the user's own."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from priorrec.errors import InputError
+from priorrec.studies.frames import quoted_study_frame, study_frame, study_summaries
+from priorrec.studies.registry import SIZES, STUDIES
+from priorrec_workbench import blocks, logs
+from priorrec_workbench.blocks import Block, Row
+from priorrec_workbench.controls import Button, Choice, Control, Settings
+from priorrec_workbench.figures.studies import metric_title, study_figure
+from priorrec_workbench.jobs import Job
+from priorrec_workbench.panel import Panel
+from priorrec_workbench.work import Cached
+from priorrec_workbench.workspace import unused_path, work_folder
+
+NEW = ""
+
+
+class StudyPanel(Panel):
+    title = "Stored studies"
+    about = "Each varies one thing. Trust the paired differences in the table more than the overlap of two intervals."
+
+    def controls(self, settings: Settings) -> Iterator[Control]:
+        summaries = _summaries()
+        if summaries.empty:
+            raise InputError("This installation has no stored studies. Run one below.")
+        yield Choice("study", "Study", summaries["study"].unique().tolist(), action=lambda _: {"study_metric": None})
+        sizes = summaries[summaries["study"] == settings["study"]]
+        yield Choice("study_size", "Size", [size for size in reversed(SIZES) if size in set(sizes["size"])])
+        summary, rows = _stored(settings)
+        metrics = {metric_title(name): name for name in rows["metric"].unique() if "@" in name or name == "gap"}
+        yield Choice("study_metric", "Metric", metrics, default=summary["metric"])
+
+    def draw(self, settings: Settings) -> Iterator[Block]:
+        yield from study_view(*_stored(settings), settings["study_metric"])
+        yield blocks.python("from priorrec.studies.frames import study_frame", f"study_frame({settings['study']!r})")
+
+
+class NewStudyPanel(Panel):
+    title = "Run a study"
+    about = "It runs in a process of its own, and each trial is drawn as it ends."
+
+    def controls(self, settings: Settings) -> Iterator[Control]:
+        jobs = [Job(path.parent) for path in sorted(work_folder().glob("studies/*/job.json"))]
+        running = next((job.folder.name for job in jobs if job.running), NEW)
+        yield Choice(
+            "job", "Run", {"A new run": NEW} | {job.folder.name: job.folder.name for job in jobs}, default=running
+        )
+        if settings["job"] != NEW:
+            job = _job(settings)
+            unfinished = not job.running and set(study_summaries(job.folder)["status"]) != {"finished"}
+            yield Button("stop", "Stop", enabled=job.running, action=lambda _: job.stop())
+            yield Button("resume", "Resume", primary=True, enabled=unfinished, action=lambda _: job.resume())
+            return
+        yield Choice("new_study", "Study", list(STUDIES), default="shuffles")
+        yield Choice("new_size", "Size", list(SIZES))
+        yield from logs.log_controls(settings)
+        yield Button("start", "Start the study", primary=True, action=_start)
+
+    def is_live(self, settings: Settings) -> bool:
+        return settings["job"] != NEW and _job(settings).running
+
+    def draw(self, settings: Settings) -> Iterator[Block]:
+        if settings["job"] == NEW:
+            question, size = STUDIES[settings["new_study"]].question, settings["new_size"]
+            yield blocks.note(f"{question}\nSize {size}: {SIZES[size].note}", "prompt")
+            return
+        job = _job(settings)
+        running, summaries = job.running, study_summaries(job.folder)
+        done, trials = summaries["done"].sum(), summaries["trials"].sum()
+        if running:
+            yield blocks.progress_bar(*((f"{done} of {trials} trials", done / trials) if done else ("Starting", None)))
+        elif not done or done < trials:
+            reason = "Stopped." if job.record["stopped"] else job.output.rpartition("\n")[2] or "The process ended."
+            yield blocks.note(reason, "caption" if job.record["stopped"] else "error")
+        if done:
+            yield from study_view(summaries.iloc[0], study_frame(folder=job.folder), summaries["metric"].iloc[0])
+
+
+def study_view(summary: pd.Series, rows: pd.DataFrame, metric: str) -> Iterator[Block]:
+    """A figure for each log, two to a row, and the paired differences."""
+    rows, quoted = rows[rows["metric"] == metric], _quoted()
+    quoted = quoted[(quoted["study"] == summary["study"]) & (quoted["metric"] == metric)]
+    figures = [
+        study_figure(part, log, summary["factor"], metric, quoted[quoted["log"] == log])
+        for log, part in rows.groupby("log", sort=False)
+    ]
+    yield blocks.heading(summary["question"])
+    yield from (Row(*figures[at : at + 2]) for at in range(0, len(figures), 2))
+    caveat = " Quoted figures are from another cut of the data and a larger network." if len(quoted) else ""
+    yield blocks.note(
+        f"Size {summary['size']}: {summary['size_note']} {summary['done']} of {summary['trials']} trials, on "
+        f"{' and '.join(rows['hardware'].unique())}.{caveat}\n" + "\n".join(rows["caption"].unique()[:4])
+    )
+    yield blocks.folded(f"Figures, and paired differences from {summary['reference']}", _table(rows, summary, metric))
+
+
+def _table(rows: pd.DataFrame, summary: pd.Series, metric: str) -> Block:
+    def difference(row: Any) -> str:
+        if pd.isna(row.difference):
+            return "reference" if row.reference else ""
+        return f"{row.difference:+.4f} ({row.difference_low:+.4f} to {row.difference_high:+.4f})"
+
+    columns = ["Log", "Model", summary["factor"].capitalize(), metric_title(metric), "Difference (95% interval)"]
+    cells = [(row.log, row.series, row.arm, f"{row.value:.4f}", difference(row)) for row in rows.itertuples()]
+    return blocks.table(pd.DataFrame(cells, columns=columns), numeric=columns[3:])
+
+
+def _stored(settings: Settings) -> tuple[pd.Series, pd.DataFrame]:
+    summaries, rows = (
+        frame[(frame["study"] == settings["study"]) & (frame["size"] == settings["study_size"])]
+        for frame in (_summaries(), _rows())
+    )
+    return summaries.iloc[0], rows
+
+
+def _job(settings: Settings) -> Job:
+    return Job(work_folder() / "studies" / settings["job"])
+
+
+def _start(settings: Settings) -> dict[str, Any]:
+    name = settings["new_study"]
+    folder = unused_path(work_folder() / "studies", name)
+    arguments = ["study", name, "--size", settings["new_size"], *logs.command_options(settings, folder)]
+    return {"job": Job(folder).start(arguments).folder.name}
+
+
+_summaries, _rows, _quoted = Cached(study_summaries), Cached(study_frame), Cached(quoted_study_frame)

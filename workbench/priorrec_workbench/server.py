@@ -1,0 +1,100 @@
+"""Serve the workbench on loopback, behind a token: as an app, in marimo's editor or in JupyterLab."""
+
+import contextlib
+import os
+import runpy
+import secrets
+import socket
+import sys
+import threading
+import time
+import webbrowser
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from priorrec.errors import InputError, import_extra
+from priorrec_workbench import workspace
+from priorrec_workbench.pages import PAGES, board_of
+
+HOST = "127.0.0.1"
+USUAL_PORT = 2718
+FIRST_PAGE = next(iter(PAGES))
+FrontEnd = Literal["app", "edit", "jupyter"]
+
+
+def serve(front_end: FrontEnd, port: int | None = None, headless: bool = False, folder: Path | None = None) -> None:
+    """Runs until Ctrl-C. The server runs in this process, so that the token is on no command line."""
+    module = "jupyterlab" if front_end == "jupyter" else "marimo"
+    import_extra(module, "workbench")
+    os.environ[workspace.VARIABLE] = str((folder or workspace.work_folder()).absolute())
+    port, token = _claim_port(port), secrets.token_urlsafe(24)
+    arguments, page = {"app": _app, "edit": _editor, "jupyter": _jupyter}[front_end](port, token)
+    _in_background(lambda: _announce(port, f"http://{HOST}:{port}/{page}", headless))
+    if front_end == "app":
+        _in_background(_warm_up)
+    sys.argv = [module, *arguments]
+    runpy.run_module(module, run_name="__main__")
+
+
+def _app(port: int, token: str) -> tuple[list[str], str]:
+    notebooks = [str(workspace.notebook_folder() / f"{name}.py") for name in PAGES]
+    return _marimo(["run", *notebooks, "--config", "display.theme=light"], port, token)
+
+
+def _editor(port: int, token: str) -> tuple[list[str], str]:
+    workspace.copy_notebooks(".py")
+    options = ["--skip-update-check", "--config", "runtime.auto_instantiate=true"]
+    return _marimo(["edit", str(workspace.work_folder()), *options], port, token)
+
+
+def _marimo(command: list[str], port: int, token: str) -> tuple[list[str], str]:
+    options = ["--host", HOST, "--port", str(port), "--headless", "--no-sandbox", f"--token-password={token}"]
+    return ["--quiet", "--yes", *command, *options], f"?file={FIRST_PAGE}.py&access_token={token}"
+
+
+def _jupyter(port: int, token: str) -> tuple[list[str], str]:
+    workspace.copy_notebooks(".ipynb")
+    options = {
+        "ServerApp.ip": HOST,
+        "ServerApp.port": port,
+        "ServerApp.port_retries": 0,
+        "ServerApp.root_dir": workspace.work_folder(),
+        "ServerApp.allow_root": True,  # As in a container.
+        "ServerApp.answer_yes": True,
+        "ServerApp.log_level": "WARN",
+        "IdentityProvider.token": token,
+        "LabApp.open_browser": False,
+        "LabApp.news_url": None,
+        "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+        "LabApp.extension_manager": "readonly",
+    }
+    return [f"--{name}={value}" for name, value in options.items()], f"lab/tree/{FIRST_PAGE}.ipynb?token={token}"
+
+
+def _claim_port(wanted: int | None) -> int:
+    """The port asked for; else the usual one, or any that is free."""
+    for port in (USUAL_PORT, 0) if wanted is None else (wanted,):
+        with contextlib.suppress(OSError), socket.create_server((HOST, port)) as probe:
+            return probe.getsockname()[1]
+    raise InputError(f"Port {wanted} is in use or not allowed. Choose another with --port, or leave the option out.")
+
+
+def _announce(port: int, address: str, headless: bool) -> None:
+    while True:
+        with contextlib.suppress(OSError), socket.create_connection((HOST, port)):
+            break
+        time.sleep(0.1)
+    print(f"The workbench is at {address}\nYour work goes to {workspace.work_folder()}. Ctrl-C stops it.", flush=True)
+    if not headless:
+        webbrowser.open(address)
+
+
+def _warm_up() -> None:
+    """Draw every panel once, so that imports, compiled kernels and caches are ready before a page asks."""
+    for page in PAGES:
+        board_of(page).open()
+
+
+def _in_background(function: Callable[[], None]) -> None:
+    threading.Thread(target=function, daemon=True).start()

@@ -1,0 +1,109 @@
+"""One look for every figure and page. The colours are Okabe and Ito's, and Paul Tol's where more are needed."""
+
+import functools
+import html
+import zlib
+from pathlib import Path
+from typing import Any
+
+import plotly.graph_objects as go
+from markupsafe import Markup
+
+INK, MUTED, FAINT, GRID = "#1d2733", "#5b6877", "#aeb7c2", "#e9edf1"
+BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
+GROUPS = [BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, "#332288", "#999933", "#882255", "#44aa99"]
+SYNTHETIC, REAL = BLUE, VERMILION
+HEAT = [[0, "#f7f9fb"], [0.15, "#c3ddef"], [0.5, "#3f93c8"], [1, "#08304f"]]
+FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, Helvetica, Arial, sans-serif'
+PLOTLY_CONFIG = {"displaylogo": False, "responsive": True}
+
+# A family of models shares a hue.
+MODEL_COLOURS = {
+    "evidence": BLUE,
+    "evidence-zero": SKY,
+    "evidence-linear": "#332288",
+    "evidence-scratch": "#6699cc",
+    "srpfn": GREEN,
+    "svd": "#44aa99",
+    "mpt": VERMILION,
+    "mpt-lora": "#993404",
+    "mpt-random": ORANGE,
+    "lm": "#ddaa77",
+    "sasrec": PURPLE,
+    "sasrec-bce": "#aa4499",
+    "hstu": "#882255",
+    "gru4rec": "#cc6677",
+    "fmlp": "#9970ab",
+    "caser": "#762a83",
+    "nextitnet": "#c2a5cf",
+    "fpmc": "#ee99aa",
+    "counts": "#999933",
+    "ease": "#666633",
+    "markov": "#6b7785",
+    "pop": FAINT,
+}
+
+_AXIS = {
+    "gridcolor": GRID,
+    "linecolor": FAINT,
+    "zeroline": False,
+    "automargin": True,
+    "title": {"font": {"size": 12, "color": MUTED}, "standoff": 8},
+    "tickfont": {"size": 11, "color": MUTED},
+}
+_TEMPLATE = {
+    "layout": {
+        "font": {"family": FONT, "size": 12, "color": INK},
+        "title": {"font": {"size": 13, "weight": 600}, "x": 0, "xref": "container", "y": 1, "yanchor": "top"}
+        | {"pad": {"t": 6, "l": 1}},
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "colorway": GROUPS,
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "font": {"size": 11}},
+        "hoverlabel": {"bgcolor": "white", "bordercolor": FAINT, "font": {"family": FONT, "color": INK}},
+        "modebar": {"remove": ["select", "lasso", "zoomin", "zoomout", "autoscale"]},
+    }
+}
+
+
+def new_figure(title: str, x: str = "", y: str = "", height: int = 320, legend: bool = False) -> go.Figure:
+    """An empty figure with a title and named axes."""
+    layout: dict[str, Any] = {
+        "template": _TEMPLATE,
+        "title": {"text": plain(title)},
+        "xaxis": {"title": {"text": plain(x)}},
+        "yaxis": {"title": {"text": plain(y)}},
+        "height": height,
+        "showlegend": legend,
+        "margin": {"l": 8, "r": 12, "t": 58 if legend else 34, "b": 8},
+    }
+    return go.Figure(layout=layout)
+
+
+def model_colour(label: str) -> str:
+    """The same for `evidence`, `evidence + text` and `evidence (runs/a)`."""
+    name = label.partition(" ")[0]
+    return MODEL_COLOURS.get(name) or GROUPS[zlib.crc32(name.encode()) % len(GROUPS)]
+
+
+def plain(text: object, longest: int = 120) -> str:
+    """Text for a figure, where plotly would otherwise read tags or TeX in it."""
+    text = str(text)
+    return html.escape(text if len(text) <= longest else text[: longest - 1] + "…", quote=False).replace("$", "&#36;")
+
+
+@functools.cache
+def stylesheet(name: str = "panels.css", title: str = "") -> Markup:
+    rules = " ".join(Path(__file__).with_name(name).read_text(encoding="utf-8").split())
+    return Markup(f'<style title="{title}">:root {{ --wb-font: {FONT}; }} {rules}</style>')
+
+
+def element_styles() -> Markup:
+    """marimo copies a sheet into the shadow roots of its elements if the title starts with "marimo"."""
+    return stylesheet("elements.css", title="marimo-wb")
+
+
+def log_axis() -> dict[str, Any]:
+    return {"type": "log", "dtick": 1, "tickformat": ",~r"}

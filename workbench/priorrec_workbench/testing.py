@@ -1,0 +1,115 @@
+"""Drive the workbench in headless Chromium as a user would, for tests, screenshots and benchmarks."""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from playwright.sync_api import BrowserContext, Locator, Page, Route, expect, sync_playwright
+
+WAIT_MS = 90_000  # A first drawing may have kernels to compile.
+LAPTOP = (1366, 860)
+QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+QUIET += ["--disable-background-networking", "--disable-component-update"]
+
+
+def find_chromium() -> str | None:
+    """`$PRIORREC_CHROMIUM`, else one on the path."""
+    found = map(shutil.which, [os.environ.get("PRIORREC_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"])
+    return next(filter(None, found), None)
+
+
+@contextlib.contextmanager
+def served(folder: Path, *options: str) -> Iterator[str]:
+    """Run `priorrec workbench` in `folder`, apart from the user's own settings, and yield its address."""
+    private = {name: str(folder / ".settings" / name) for name in ("JUPYTER_CONFIG_DIR", "XDG_CONFIG_HOME")}
+    command = [sys.executable, "-m", "priorrec", "workbench", "--headless", "--port", "0", *options]
+    environment = os.environ | private | {"PRIORREC_WORK": ""}
+    server = subprocess.Popen(
+        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
+    )
+    try:
+        assert server.stdout is not None
+        addresses = (re.search(r"The workbench is at (\S+)", line) for line in server.stdout)
+        address = next(filter(None, addresses), None)
+        if address is None:
+            raise RuntimeError(f"The workbench ended with status {server.wait()} before it was ready.")
+        yield address[1]
+    finally:
+        server.terminate()
+        try:
+            server.communicate(timeout=10)
+        except subprocess.TimeoutExpired:
+            server.kill()
+
+
+@contextlib.contextmanager
+def chromium(scale: float = 1.0) -> Iterator[BrowserContext]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
+        context = browser.new_context(viewport={"width": LAPTOP[0], "height": LAPTOP[1]}, device_scale_factor=scale)
+        context.set_default_timeout(WAIT_MS)
+        expect.set_options(timeout=WAIT_MS)
+        yield context
+        browser.close()
+
+
+class Visitor:
+    """One browser tab on a served workbench, in either front end. Controls go by their setting's key."""
+
+    def __init__(self, page: Page, address: str) -> None:
+        self.page, self.address, self.jupyter = page, address, "/lab/" in address
+        self.foreign_requests: list[str] = []
+        home = "/".join(address.split("/")[:3]) + "/"
+        page.route(lambda url: not url.startswith(home), self._refuse)
+
+    def _refuse(self, route: Route) -> None:
+        self.foreign_requests.append(route.request.url)
+        route.abort()
+
+    def open(self, name: str) -> None:
+        """Go to a page and wait for its panels. In Jupyter, run the cells down to the first panels."""
+        self.page.goto(self.address.replace("recommend.", f"{name}.") + ("&reset" if self.jupyter else ""))
+        if self.jupyter:
+            expect(self.page.locator(".jp-Notebook-ExecutionIndicator:visible")).to_have_attribute(
+                "data-status", "idle"
+            )
+            for code in ("import priorrec_workbench", "wb.show("):
+                self.page.locator(".jp-CodeCell:visible", has_text=code).first.locator(".jp-InputPrompt").click()
+                self.page.keyboard.press("Control+Enter")
+        expect(self.page.locator(".wb-card").first).to_be_visible()
+        expect(self.page.locator(".wb-notices .wb-progress")).to_have_count(0)
+
+    def control(self, key: str) -> Locator:
+        return self.page.locator(f".wb-key-{key}").first
+
+    def tile(self, name: str) -> Locator:
+        return self.page.locator(f'.wb-tile:has(span:text-is("{name}")) b').first
+
+    def press(self, key: str) -> None:
+        self.control(key).locator("button").click()
+
+    def choose(self, key: str, label: str) -> None:
+        self.control(key).locator("select").select_option(label=label)
+
+    def type(self, key: str, text: str) -> None:
+        box = self.control(key).locator("input")
+        box.fill(text)
+        box.press("Enter")
+
+    def slide(self, key: str, share: float) -> None:
+        """Click at `share` of the slider's length."""
+        track = self.control(key).locator(".noUi-base" if self.jupyter else "[data-testid=track]").first
+        track.scroll_into_view_if_needed()
+        box = track.bounding_box()
+        assert box is not None
+        self.page.mouse.click(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
+
+    def upload(self, key: str, path: Path) -> None:
+        with self.page.expect_file_chooser() as chooser:
+            self.press(key)
+        chooser.value.set_files(path)
