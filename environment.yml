@@ -8,4 +8,4 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - -e .[text,lm,workbench]
+      - -e .[text,workbench]

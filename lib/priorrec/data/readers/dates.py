@@ -1,0 +1,104 @@
+"""Dates written as text, in microseconds. The whole column settles whether the day or the month comes first."""
+
+import contextlib
+from datetime import datetime
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from priorrec.data.readers.table import query, shorten
+from priorrec.errors import InputError
+
+ISO = "ISO 8601"
+CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %H:%M:%S %z", " %I:%M %p", " %I:%M:%S %p"]
+YEAR_FIRST = [f"%Y{mark}%m{mark}%d" for mark in "/-."]
+NAMED_MONTH = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y", "%d-%b-%y", "%a %d %b %Y"]
+MONTH_FIRST = [f"%m{mark}%d{mark}{year}" for mark in "/-. " for year in ("%Y", "%y")]
+DAY_FIRST = [f"%d{mark}%m{mark}{year}" for mark in "/-. " for year in ("%Y", "%y")]
+
+
+class Unreadable(Exception):
+    def __init__(self, row: int) -> None:
+        self.row = row
+
+
+def parse_dates(texts: pa.ChunkedArray, name: str, format: str | None) -> tuple[np.ndarray, str]:
+    """The instants, and the format that they were read in."""
+    if format is not None:
+        try:
+            return complete(_apply(texts, format)), format
+        except duckdb.Error as error:
+            raise InputError(f"'{format}' is not a time format. Write it as in '%d/%m/%Y %H:%M'.") from error
+    for zone in (None, "UTC"):  # Arrow reads strict ISO, all with or all without an offset, many times faster.
+        with contextlib.suppress(pa.ArrowInvalid):
+            return texts.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy(), ISO
+    texts = pc.replace_substring(pc.replace_substring(texts, ", ", " "), "\u202f", " ")
+    readings, failures = [], []
+    for dates in (MONTH_FIRST, DAY_FIRST):
+        try:
+            micros, used = _read_all(texts, dates + YEAR_FIRST + NAMED_MONTH)
+        except Unreadable as failure:
+            failures.append(failure)
+            continue
+        if not any(date in used for date in dates):
+            return micros, used
+        readings.append((micros, used))
+    if not readings:
+        raise max(failures, key=lambda failure: failure.row)
+    return readings[0] if len(readings) == 1 else _either(texts, name, *readings)
+
+
+def _either(
+    texts: pa.ChunkedArray, name: str, month_first: tuple[np.ndarray, str], day_first: tuple[np.ndarray, str]
+) -> tuple[np.ndarray, str]:
+    """No day in the column is above 12. That is harmless only if both readings give the events one order."""
+    order = np.argsort(month_first[0], kind="stable")
+    swaps = np.flatnonzero(np.diff(day_first[0][order]) < 0)
+    if len(swaps):
+        earlier, later = (shorten(texts[order[swaps[0] + step]]) for step in (0, 1))
+        raise InputError(
+            f"Column '{name}' does not show whether the day or the month comes first, so '{earlier}' may be before "
+            f"or after '{later}'. Pass --time-format '{day_first[1]}' or --time-format '{month_first[1]}'."
+        )
+    return month_first[0], f"{month_first[1]} (day first would give the same order)"
+
+
+def _read_all(texts: pa.ChunkedArray, dates: list[str]) -> tuple[np.ndarray, str]:
+    """The first row still unread picks the next format, so a column may mix them, as in dates without midnight."""
+    unused = [ISO, *(date + clock for date in dates for clock in CLOCKS)]
+    micros, unread, used = np.zeros(len(texts), np.int64), np.arange(len(texts)), []
+    while len(unread):
+        format = next((format for format in unused if _fits(texts[0].as_py(), format)), None)
+        if format is None:
+            raise Unreadable(int(unread[0]))
+        unused.remove(format)
+        parsed = _apply(texts, format)
+        micros[unread] = parsed.fill_null(0).to_numpy()
+        unread, texts = unread[parsed.is_null().to_numpy()], texts.filter(parsed.is_null())
+        used += [format] * (parsed.null_count < len(parsed))
+    return micros, " and ".join(used)
+
+
+def _fits(text: str, format: str) -> bool:
+    if format == ISO:
+        return text[:4].isdecimal()
+    try:
+        datetime.strptime(text, format)
+    except ValueError:
+        return False
+    return True
+
+
+def _apply(texts: pa.ChunkedArray, format: str) -> pa.ChunkedArray:
+    """Microseconds, null where the format does not fit. A year below 1000 means that a day was taken for it."""
+    instant = "try_cast(text AS TIMESTAMPTZ)" if format == ISO else "try_strptime(text, ?)"
+    sql = f"SELECT if(t > -30e15, t, NULL) FROM (SELECT epoch_us({instant}) AS t FROM texts)"
+    return query(sql, [] if format == ISO else [format], texts=pa.table({"text": texts})).column(0)
+
+
+def complete(micros: pa.ChunkedArray) -> np.ndarray:
+    if micros.null_count:
+        raise Unreadable(pc.index(micros.is_null(), True).as_py())
+    return micros.to_numpy()
