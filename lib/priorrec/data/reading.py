@@ -43,11 +43,12 @@ def read_log(
         with open_table(events, settings.named_columns) as table:
             log = read_events(table, settings, name)
         items = own_items if items is None else items
+    pa.default_memory_pool().release_unused()  # Arrow would keep it from what follows.
     if items is not None:
         log = with_text(log, items)
     if vectors is not None:
         log = with_vectors(log, vectors)
-    pa.default_memory_pool().release_unused()  # Arrow would keep it from the fit.
+        pa.default_memory_pool().release_unused()
     if settings.repeats == "dropped":
         log = drop_repeats(log)
     if max(settings.min_user_events, settings.min_item_events) > 1:

@@ -20,6 +20,7 @@ from priorrec.data.readers.text_formats import text_table
 from priorrec.errors import InputError
 
 FRAME = "The data frame"
+PARQUET_BATCH_ROWS = 16_384
 
 
 @contextlib.contextmanager
@@ -62,7 +63,9 @@ def _parquet_table(path: Path, label: str) -> Table:
 
     def read(wanted: list[str]) -> pa.Table:
         with opened() as file:
-            return file.read(wanted)
+            # In batches, since decoding a whole column of vectors at once takes several times its size.
+            batches = (batch.select(wanted) for batch in file.iter_batches(PARQUET_BATCH_ROWS, columns=wanted))
+            return pa.Table.from_batches(batches, head.select(wanted).schema)
 
     with opened() as file:
         head = pa.Table.from_batches([next(file.iter_batches(HEAD_ROWS))]) if file.metadata.num_rows else file.read()
