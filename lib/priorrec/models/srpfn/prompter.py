@@ -11,6 +11,8 @@ from priorrec.models.srpfn.tokens import Prompts
 from priorrec.parallel import kernel
 from priorrec.priors.draws import subkey
 
+QUERIES_AT_ONCE = 256
+
 
 class Prompter:
     """Writes prompts about one log, in pretraining and at inference alike.
@@ -50,16 +52,19 @@ class Prompter:
         """[queries, k] rows of the pool, by relevance and diversity; -1 where it runs out. Never a query's own user."""
         chosen = np.full((len(vectors), self.config.examples), -1)
         steps = min(self.config.examples, len(self.pool))
-        if steps == 0:
-            return chosen
-        relevance = (normalize(torch.from_numpy(vectors)) @ self._directions.T).numpy()
-        taken = users[:, None] == self.pool.users
-        redundancy = np.full_like(relevance, -1)
-        for step in range(steps):
-            chosen[:, step] = _take_best(relevance, redundancy, self.config.diversity if step else 0.0, taken)
-            if step + 1 < steps:
-                np.maximum(redundancy, (self._directions[chosen[:, step]] @ self._directions.T).numpy(), out=redundancy)
+        for start in range(0, len(vectors) if steps else 0, QUERIES_AT_ONCE):
+            rows = slice(start, start + QUERIES_AT_ONCE)
+            relevance = self._similarity(normalize(torch.from_numpy(vectors[rows])))
+            taken, redundancy = users[rows, None] == self.pool.users, np.full_like(relevance, -1)
+            chosen[rows, 0] = _take_best(relevance, redundancy, 0.0, taken)
+            for step in range(1, steps):
+                np.maximum(redundancy, self._similarity(self._directions[chosen[rows, step - 1]]), out=redundancy)
+                chosen[rows, step] = _take_best(relevance, redundancy, self.config.diversity, taken)
         return chosen
+
+    def _similarity(self, directions: torch.Tensor) -> np.ndarray:
+        """In torch, whose threads the caller controls."""
+        return (directions @ self._directions.T).numpy()
 
 
 @kernel
