@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 from typer import Option
@@ -16,14 +16,17 @@ def bayes_gap(
     length: Annotated[int | None, Option(help="Length of a chain.  [default: as in pretraining]")] = None,
     seed: Annotated[int, Option(help="Seeds the chains.")] = 0,
     device: Annotated[str, Option(help="auto, cpu or cuda.")] = "auto",
+    sources: Annotated[bool, Option("--sources", help="Also split the gap by position, count and error.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Measure how far an MPT checkpoint is from the Bayes limit, in nats."""
-    from priorrec.evaluation.bayes import bayes_gap as measure
+    from priorrec.evaluation.bayes import BayesProbe
+    from priorrec.evaluation.gap_sources import describe_sources, gap_sources
 
-    given: dict[str, Any] = {"alpha": alpha, "states": states, "length": length, "device": device}
-    options = {name: value for name, value in given.items() if value is not None}
-    result = measure(checkpoint, chains=chains, seed=seed, **options)
+    given: dict[str, Any] = {"alpha": alpha, "states": states, "length": length}
+    probe = BayesProbe(checkpoint, cast(Any, device))
+    held_out = probe.held_out(chains, seed, **{name: value for name, value in given.items() if value is not None})
+    result = probe.summary(held_out) | ({"sources": gap_sources(held_out, probe.reader)} if sources else {})
     if as_json:
         typer.echo(json.dumps(result, indent=1))
         return
@@ -31,3 +34,5 @@ def bayes_gap(
     for name in ("loss", "bayes", "oracle", "gap"):
         error = f" ± {result['gap_error']:.4f}" if name == "gap" and chains > 1 else ""
         typer.echo(f"{name:<7}{result[name]:.4f}{error}")
+    if sources:
+        typer.echo(describe_sources(result["sources"]))

@@ -37,7 +37,7 @@ class Losses:
 
     def by_position(self) -> pd.DataFrame:
         """`position` (the number of states read, from 1), and the mean `model`, `bayes` and `oracle` loss there."""
-        means = {name: getattr(self, name).mean(axis=0) for name in ("model", "bayes", "oracle")}
+        means = {name: getattr(self, name).mean(axis=0, dtype=np.float64) for name in ("model", "bayes", "oracle")}
         return pd.DataFrame({"position": np.arange(1, self.model.shape[1] + 1), **means})
 
 
@@ -72,12 +72,16 @@ class HeldOutChains:
         with torch.no_grad():
             return torch.cat([reader(states, vectors).log_softmax(-1) for states, vectors in parts]).cpu()
 
-    def losses(self, reader: ChainReader) -> Losses:
-        following = self.path[:, 1:, None]
-        model = self.predictions(reader).gather(2, following)[..., 0]
-        bayes = self.prior.posterior(self.counts).gather(2, following)[..., 0].log()
-        oracle = self.transitions.flatten(1).gather(1, self.path[:, :-1] * self.prior.states + self.path[:, 1:]).log()
-        return Losses(-model.numpy(), -bayes.numpy(), -oracle.numpy())
+    def losses(self, reader: ChainReader, expected: bool = False) -> Losses:
+        """On the state that came next; or, with the same mean and less noise, `expected` over those that could."""
+        truth = self.transitions.gather(1, self.path[:, :-1, None].expand(-1, -1, self.prior.states))
+
+        def loss(log_probabilities: Tensor) -> np.ndarray:
+            if expected:
+                return -torch.where(truth > 0, truth * log_probabilities, 0).sum(-1).numpy()
+            return -log_probabilities.gather(2, self.path[:, 1:, None])[..., 0].numpy()
+
+        return Losses(loss(self.predictions(reader)), loss(self.prior.posterior(self.counts).log()), loss(truth.log()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,8 +106,12 @@ class BayesProbe:
         draw = _Draw(chains=chains, seed=seed)
         return HeldOutChains.draw(self.prior.replace(**prior), draw.chains, self.reader.config.width, draw.seed)
 
-    def losses(self, chains: int = 256, seed: int = 0, **prior: Any) -> Losses:
-        return self.held_out(chains, seed, **prior).losses(self.reader)
+    def losses(self, chains: int = 256, seed: int = 0, expected: bool = False, **prior: Any) -> Losses:
+        return self.held_out(chains, seed, **prior).losses(self.reader, expected)
+
+    def summary(self, held_out: HeldOutChains) -> dict[str, Any]:
+        details = {"chains": len(held_out.path), **held_out.prior.to_dict(), "tokens": self.description["seen"]}
+        return held_out.losses(self.reader).summary() | details
 
     def matrices(self, context: int, seed: int = 0, **prior: Any) -> dict[str, np.ndarray]:
         """`true`, `bayes`, `model` and `counts`, each [states, states], after `context` states of one chain.
@@ -134,11 +142,9 @@ class BayesProbe:
 def bayes_gap(
     checkpoint: PathLike | None = None, *, chains: int = 256, seed: int = 0, device: DeviceName = "auto", **prior: Any
 ) -> dict[str, Any]:
-    """The mean `loss`, `bayes` and `oracle` over all positions of held-out chains, and `gap`, the first less the second.
+    """The mean `loss`, `bayes` and `oracle` over all positions of held-out chains, and `gap`: loss less bayes.
 
     `alpha`, `states` and `length` default to the checkpoint's own.
     """
     probe = BayesProbe(checkpoint, device)
-    held_out = probe.held_out(chains, seed, **prior)
-    details = {"chains": chains, "seed": seed, **held_out.prior.to_dict(), "tokens": probe.description["seen"]}
-    return held_out.losses(probe.reader).summary() | details
+    return probe.summary(probe.held_out(chains, seed, **prior))

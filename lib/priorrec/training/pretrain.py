@@ -25,8 +25,8 @@ def pretrain(model: str, out: PathLike, preset: str | None = None, *, resume: bo
     Settings change the preset's recipe: `pretrain("evidence", "runs/a", "smoke", train={"steps": 50})`.
     """
     task_class: type[Task] = resolve(TASKS, model, "model to pretrain")
-    run = Run.at(out)
-    with Ranks.joined() as ranks, contextlib.ExitStack() as held:
+    run, ranks = Run.at(out), Ranks.join()
+    with contextlib.ExitStack() as held:
         plan = None
         if ranks.writes:
             _plan(task_class, model, run, preset, resume, settings)  # A refusal here leaves no folder behind.

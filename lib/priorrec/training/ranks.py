@@ -1,5 +1,6 @@
 """The processes of one run. There is one, unless `torchrun` started several."""
 
+import atexit
 import contextlib
 import json
 import os
@@ -24,16 +25,14 @@ class Ranks:
     count: int = 1
 
     @classmethod
-    @contextlib.contextmanager
-    def joined(cls) -> Iterator[Self]:
-        if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "RANK" not in os.environ:
-            yield cls()
-            return
-        dist.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo")
-        try:
-            yield cls(dist.get_rank(), dist.get_world_size())
-        finally:
-            dist.destroy_process_group()
+    def join(cls) -> Self:
+        """The group lasts as long as the process, so that a script may pretrain several times."""
+        if int(os.environ.get("WORLD_SIZE", 1)) == 1 or not {"RANK", "MASTER_ADDR"} <= os.environ.keys():
+            return cls()
+        if not dist.is_initialized():
+            dist.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo")
+            atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
+        return cls(dist.get_rank(), dist.get_world_size())
 
     @property
     def writes(self) -> bool:

@@ -9,7 +9,6 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from priorrec.config import setting
-from priorrec.errors import import_extra
 from priorrec.models.next_item.config import NextItemConfig
 from priorrec.models.next_item.network import NextItemNetwork
 from priorrec.models.next_item.packing import Packed
@@ -46,7 +45,8 @@ class AdaptedNetwork(NextItemNetwork):
         self.dropout = nn.Dropout(config.input_dropout)
         self.backbone = backbone.requires_grad_(False)
         if config.lora:
-            peft = import_extra("peft", "lm")
+            import peft
+
             lora = peft.LoraConfig(
                 r=config.lora_rank,
                 lora_alpha=config.lora_alpha,

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from priorrec.data.log import Log
 from priorrec.devices import seeded
-from priorrec.errors import InputError, import_extra
+from priorrec.errors import InputError
 from priorrec.models.mpt.adaptor import AdaptedNetwork, AdaptorConfig
 from priorrec.models.mpt.item_vectors import item_vectors
 from priorrec.models.next_item.model import NextItemModel
@@ -90,7 +90,8 @@ class LanguageModel(NextItemModel):
 
 
 def _open_backbone(config: LanguageModelConfig) -> Any:
-    transformers = import_extra("transformers", "lm")
+    import transformers
+
     on_gpu = config.device != "cpu" and torch.cuda.is_available()
     try:
         settings = transformers.AutoConfig.from_pretrained(config.backbone, trust_remote_code=False)
