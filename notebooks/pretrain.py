@@ -60,7 +60,9 @@ def _(Path, pr, tempfile):
 @app.cell
 def _(pr, run):
     # The record holds the curve, and the folder is a checkpoint wherever a model's name would do.
-    print(f"Bayes limit {run.curve[-1]['bayes']:.2f} nats, gap {pr.bayes_gap(run.folder, device='cpu')['gap']:.1f}")
+    first = next(row for row in run.curve if "gap" in row)
+    print(f"The Bayes limit is {first['bayes']:.2f} nats.")
+    print("The gap has narrowed:", pr.bayes_gap(run.folder, chains=32)["gap"] < first["gap"])
 
 
 @app.cell

@@ -72,7 +72,7 @@ def _(pr, real_statistics):
 
 @app.cell
 def _(pr, prior):
-    # Any model runs on a synthetic log, so you can ask what a setting teaches: order matters only when α is high.
+    # Any model runs on a synthetic log, so you can test a setting: the higher α, the more the last item tells.
     for alpha in (0.1, 0.9):
         sparse = prior.replace(follow=alpha, mean_degree=8).sample().log
         hits = pr.evaluate(sparse, ["markov", "pop"]).to_frame()["hr@10"]

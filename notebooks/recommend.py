@@ -63,7 +63,7 @@ def _(log, pr):
 @app.cell
 def _(model):
     # Someone who is not in the log is a list of item ids, oldest first.
-    history = ["brisk-turntable", "alder-espresso-machine"]
+    history = ["alder-turntable", "alder-espresso-machine"]
     best = model.recommend(history=history, k=1).item_id[0]
     best
     return best, history

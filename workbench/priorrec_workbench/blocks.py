@@ -61,7 +61,8 @@ def listing(text: str) -> Markup:
 
 def python(*lines: str) -> Markup:
     """The library calls behind what is on show, with the current settings filled in."""
-    return folded("This view in Python", listing("\n".join(["import priorrec as pr", *lines])))
+    code = "\n".join(lines)
+    return folded("This view in Python", listing(("import priorrec as pr\n" if "pr." in code else "") + code))
 
 
 def progress_bar(text: str, share: float | None) -> Markup:

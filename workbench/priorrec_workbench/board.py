@@ -13,6 +13,7 @@ from priorrec.errors import InputError
 from priorrec_workbench.blocks import Block, note, progress_bar
 from priorrec_workbench.controls import Button, Control, Settings
 from priorrec_workbench.panel import Panel
+from priorrec_workbench.wording import in_page_terms
 from priorrec_workbench.work import Task, listening
 
 PATIENCE = 0.3  # Seconds before work earns a progress bar, and between updates of one.
@@ -25,6 +26,7 @@ class Card:
 
     panel: Panel
     controls: list[Control] = field(default_factory=list)
+    values: Settings = field(default_factory=dict)  # Of those controls; the board's may have moved on.
     blocks: list[Block] = field(default_factory=list)
     error: str = ""
     live: bool = False
@@ -57,7 +59,7 @@ class Board:
         return any(card.live or card.task for card in self.cards)
 
     def open(self) -> "Board":
-        """Draw everything, showing each card as soon as it is ready."""
+        """Show the empty cards, then draw them."""
         with self._lock:
             self.on_update()
             self._redraw(self.cards[0])
@@ -89,7 +91,7 @@ class Board:
             self.on_update()
 
     def _set(self, card: Card, control: Control, value: Any) -> None:
-        self.settings[control.key] = value
+        self.settings[control.key] = card.values[control.key] = value
         self._apply(card, lambda: control.action and control.action(self.settings))
 
     def _press(self, card: Card, button: Button) -> None:
@@ -131,6 +133,7 @@ class Board:
             card.live = card.panel.is_live(self.settings)
             blocks.extend(card.panel.draw(self.settings))
         card.controls, card.blocks, card.status = controls, blocks, None
+        card.values = {control.key: self.settings[control.key] for control in controls}
 
     def _announcer(self, card: Card) -> Callable[[str, float | None], None]:
         """Shows what a slow drawing is waiting for. A new step shows at once; progress within it, now and then."""
@@ -150,7 +153,7 @@ def _reporting_errors(card: Card) -> Iterator[None]:
     try:
         yield
     except (InputError, OSError) as error:
-        card.error = str(error)
+        card.error = in_page_terms(str(error))
     except Exception as error:
         logging.getLogger(__name__).exception("The panel '%s' failed", card.panel.title)
         card.error = f"Something went wrong in the workbench ({type(error).__name__}: {error}). Please report it."

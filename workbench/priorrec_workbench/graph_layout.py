@@ -13,7 +13,7 @@ from priorrec.data.graph import RECENT_EVENTS, cooccurrence_graph
 from priorrec.data.log import Log
 from priorrec.errors import import_extra
 
-NEIGHBOURS = 5
+NEIGHBOURS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,9 @@ class PopularItems:
     def communities(self) -> np.ndarray:
         """[nodes], by Louvain's method; 0 is the largest."""
         labels = np.zeros(len(self.items), int)
-        for label, nodes in enumerate(sorted(nx.community.louvain_communities(self._nearest, seed=0), key=len)[::-1]):
+        for label, nodes in enumerate(
+            sorted(nx.community.louvain_communities(self._nearest, resolution=0.6, seed=0), key=len)[::-1]
+        ):
             labels[list(nodes)] = label
         return labels
 

@@ -5,12 +5,14 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from priorrec.data.log import Log
 from priorrec.data.named import available_names
-from priorrec.data.reading import read_log
+from priorrec.data.reading import data_set_folder, read_log
 from priorrec.data.tables import peek
 from priorrec.storage import atomic_path
-from priorrec_workbench.controls import Action, Choice, Control, Settings, Text, Upload
+from priorrec_workbench.controls import Action, Button, Choice, Control, Settings, Text, Upload
 from priorrec_workbench.work import Cached, announce
 
 COLUMNS = {"user_col": "User column", "item_col": "Item column", "time_col": "Time column"}
@@ -46,10 +48,11 @@ def log_controls(settings: Settings, label: str = "Log", names: Sequence[str] | 
     yield Choice("log", label, options, action=lambda settings: _select(settings["log"]))
     yield Upload("upload", "Upload a log", action=_open_upload)
     yield Text("path", "Or give its path", "orders.csv", action=_open_path)
-    if source := _opened.get(settings["log"]):
-        columns = {"Detect": ""} | {name: name for name in _columns(source.source, source.stamp)}
+    if (rows := first_rows(settings)) is not None:
+        source, columns = source_of(settings), {"Detect": ""} | {name: name for name in rows.columns}
         for key, title in COLUMNS.items():
-            yield Choice(key, title, columns, default=getattr(source, key), action=_amend(key))
+            none = {"None: keep the file's order": "none"} if key == "time_col" else {}
+            yield Choice(key, title, columns | none, default=getattr(source, key), action=_amend(key))
         yield Text("time_format", "Time format", "Detect", default=source.time_format, action=_amend("time_format"))
 
 
@@ -57,10 +60,18 @@ def item_controls(settings: Settings) -> Iterator[Control]:
     if source := _opened.get(settings["log"]):
         hint = Path(source.items).name or "Optional: item ids with titles or other text."
         yield Upload("items", "Upload item titles", hint=hint, action=_amend("items"))
+        if source.items:
+            yield Button("no_items", "Remove the titles", action=lambda now: _amend("items")(now | {"items": ""}))
 
 
 def source_of(settings: Settings) -> Source:
     return _opened.get(settings["log"], Source(settings["log"]))
+
+
+def first_rows(settings: Settings) -> pd.DataFrame | None:
+    """Of the user's own file; None for a named data set."""
+    source = _opened.get(settings["log"])
+    return _peek(source.source, source.stamp) if source else None
 
 
 def chosen_log(settings: Settings, text: bool = False) -> Log:
@@ -116,7 +127,7 @@ def _open_path(settings: Settings) -> dict[str, Any] | None:
         return None
     if label not in available_names():
         source = Source(str(Path(label).expanduser()))
-        _columns(source.source, source.stamp)  # A path that cannot be read stays out of the list.
+        _peek(source.source, source.stamp)  # A path that cannot be read stays out of the list.
         _opened.setdefault(label, source)
     return _select(label)
 
@@ -141,5 +152,5 @@ def _without_text(log: Log) -> Log:
 
 
 @Cached
-def _columns(path: str, stamp: tuple[int, ...]) -> list[str]:
-    return [] if Path(path).is_dir() else list(peek(path).columns)
+def _peek(source: str, stamp: tuple[int, ...]) -> pd.DataFrame | None:
+    return None if data_set_folder(source) else peek(source)

@@ -29,6 +29,8 @@ LEADING: dict[str, dict[str, tuple[str, Sequence[float]]]] = {
     },
     "markov": {"alpha": ("Dirichlet α", ratio_steps(0.001, 1))},
 }
+# As many events to an item as the Amazon logs have, so that the two leading sliders can come near them.
+OPENING = {"hdcsbm": {"n_users": 6500}}
 # The library's bounds allow worlds that take too long for a slider.
 SIZES = {"n_items": ratio_steps(100, 30_000), "n_users": ratio_steps(100, 100_000)}
 
@@ -39,18 +41,23 @@ def prior_options() -> dict[str, str]:
 
 def prior_controls(name: str, leading: bool) -> Iterator[Control]:
     """The leading settings, or the others. Those get their stops from the bounds of the prior's fields."""
-    prior, chosen = prior_class(name), LEADING.get(name, {})
+    prior, opening, chosen = prior_class(name), _opening(name), LEADING.get(name, {})
     hints, fields = typing.get_type_hints(prior), {field.name: field for field in dataclasses.fields(prior)}
     for setting in [each for each in chosen if each in fields] if leading else [*fields]:
         field, key, label = fields[setting], f"{name}-{setting}", setting.replace("_", " ").capitalize()
+        default = getattr(opening, setting)
         if setting in chosen:
-            yield from [Slider(key, *chosen[setting], default=field.default)] if leading else []
+            yield from [Slider(key, *chosen[setting], default=default)] if leading else []
         elif hints[setting] is bool:
-            yield Toggle(key, label, default=field.default)
+            yield Toggle(key, label, default=default)
         elif typing.get_origin(hints[setting]) is typing.Literal:
-            yield Choice(key, label, typing.get_args(hints[setting]), default=field.default)
+            yield Choice(key, label, typing.get_args(hints[setting]), default=default)
         elif hints[setting] in (int, float):
-            yield Slider(key, label.replace("N ", "Number of "), _stops(field), default=field.default)
+            yield Slider(key, label.replace("N ", "Number of "), _stops(field), default=default)
+
+
+def _opening(name: str) -> Prior:
+    return prior_class(name)().replace(**OPENING.get(name, {}))
 
 
 def _stops(field: dataclasses.Field[Any]) -> list[float]:
@@ -66,7 +73,7 @@ def _stops(field: dataclasses.Field[Any]) -> list[float]:
 
 
 def prior_from(settings: Settings) -> Prior:
-    prior = prior_class(settings["prior"])()
+    prior = _opening(settings["prior"])
     values = {name: settings.get(f"{settings['prior']}-{name}") for name in prior.to_dict()}
     return prior.replace(**{name: value for name, value in values.items() if value is not None})
 

@@ -13,6 +13,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
+import zmq
+
 from priorrec.errors import InputError, import_extra
 from priorrec_workbench import workspace
 from priorrec_workbench.pages import PAGES, board_of
@@ -55,6 +57,8 @@ def _marimo(command: list[str], port: int, token: str) -> tuple[list[str], str]:
 
 def _jupyter(port: int, token: str) -> tuple[list[str], str]:
     workspace.copy_notebooks(".ipynb")
+    no_news = str(Path(__file__).with_name("jupyter_config"))
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, [os.environ.get("JUPYTER_CONFIG_PATH"), no_news]))
     options = {
         "ServerApp.ip": HOST,
         "ServerApp.port": port,
@@ -63,6 +67,8 @@ def _jupyter(port: int, token: str) -> tuple[list[str], str]:
         "ServerApp.allow_root": True,  # As in a container.
         "ServerApp.answer_yes": True,
         "ServerApp.log_level": "WARN",
+        "MappingKernelManager.transport_encryption": "auto" if zmq.has("curve") else "disabled",
+        "LabApp.log_level": "WARN",
         "IdentityProvider.token": token,
         "LabApp.open_browser": False,
         "LabApp.news_url": None,

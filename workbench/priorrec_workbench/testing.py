@@ -9,12 +9,13 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from playwright.sync_api import BrowserContext, Locator, Page, Route, expect, sync_playwright
+from playwright.sync_api import BrowserContext, Locator, Page, expect, sync_playwright
 
 WAIT_MS = 90_000  # A first drawing may have kernels to compile.
 LAPTOP = (1366, 860)
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
 QUIET += ["--disable-background-networking", "--disable-component-update"]
+OFFLINE = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 def find_chromium() -> str | None:
@@ -50,7 +51,7 @@ def served(folder: Path, *options: str) -> Iterator[str]:
 @contextlib.contextmanager
 def chromium(scale: float = 1.0) -> Iterator[BrowserContext]:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET + OFFLINE)
         context = browser.new_context(viewport={"width": LAPTOP[0], "height": LAPTOP[1]}, device_scale_factor=scale)
         context.set_default_timeout(WAIT_MS)
         expect.set_options(timeout=WAIT_MS)
@@ -63,21 +64,19 @@ class Visitor:
 
     def __init__(self, page: Page, address: str) -> None:
         self.page, self.address, self.jupyter = page, address, "/lab/" in address
-        self.foreign_requests: list[str] = []
-        home = "/".join(address.split("/")[:3]) + "/"
-        page.route(lambda url: not url.startswith(home), self._refuse)
+        self.requests: list[str] = []
+        page.on("request", lambda request: self.requests.append(request.url))
 
-    def _refuse(self, route: Route) -> None:
-        self.foreign_requests.append(route.request.url)
-        route.abort()
+    @property
+    def foreign_requests(self) -> list[str]:
+        """What the pages asked of other hosts, all of which the browser refused."""
+        return [url for url in self.requests if url.startswith("http") and not url.startswith("http://127.0.0.1:")]
 
     def open(self, name: str) -> None:
         """Go to a page and wait for its panels. In Jupyter, run the cells down to the first panels."""
         self.page.goto(self.address.replace("recommend.", f"{name}.") + ("&reset" if self.jupyter else ""))
         if self.jupyter:
-            expect(self.page.locator(".jp-Notebook-ExecutionIndicator:visible")).to_have_attribute(
-                "data-status", "idle"
-            )
+            expect(self.page.locator("#jp-main-statusbar")).to_contain_text("| Idle")
             for code in ("import priorrec_workbench", "wb.show("):
                 self.page.locator(".jp-CodeCell:visible", has_text=code).first.locator(".jp-InputPrompt").click()
                 self.page.keyboard.press("Control+Enter")

@@ -9,6 +9,7 @@ from pathlib import Path
 from priorrec.storage import atomic_path
 
 DEFAULT_NAME = "priorrec-work"
+UPLOADS = "priorrec-uploads-"
 VARIABLE = "PRIORREC_WORK"
 
 
@@ -50,4 +51,4 @@ def keep_upload(name: str, content: bytes) -> Path:
 
 @functools.cache
 def _uploads() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="priorrec-uploads-")
+    return tempfile.TemporaryDirectory(prefix=UPLOADS)

@@ -23,7 +23,12 @@ KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
-def twin_cells(page: Path) -> Iterator[nbformat.NotebookNode]:
+def twin_cells(page: Path) -> list[nbformat.NotebookNode]:
+    set_up, title, *others = _translated(page)
+    return [title, set_up, *others]
+
+
+def _translated(page: Path) -> Iterator[nbformat.NotebookNode]:
     """A cell's `mo.md` text or opening comment becomes Markdown. What else speaks to marimo is left out."""
     source = page.read_text(encoding="utf-8")
     lines = source.splitlines()
@@ -47,7 +52,7 @@ def twin_cells(page: Path) -> Iterator[nbformat.NotebookNode]:
 
 def store(name: str) -> None:
     path = notebook_folder() / f"{name}.ipynb"
-    cells = list(twin_cells(path.with_suffix(".py"))) if name in PAGES else nbformat.read(path, 4).cells
+    cells = twin_cells(path.with_suffix(".py")) if name in PAGES else nbformat.read(path, 4).cells
     notebook = new_notebook(cells=cells)
     with tempfile.TemporaryDirectory() as folder:
         NotebookClient(notebook, store_widget_state=False, record_timing=False).execute(cwd=folder)

@@ -23,7 +23,7 @@ def item_map(
             "colorscale": [*GROUPS, FAINT],
             "cmin": 0,
             "cmax": len(GROUPS),
-            "size": (4 + 12 * np.sqrt(counts / counts.max())).astype(np.float32),
+            "size": np.clip(7 * np.sqrt(counts / np.median(counts)), 4, 20).astype(np.float32),
             "line": {"color": "white", "width": 0.6},
             "opacity": 0.92,
         },

@@ -47,10 +47,16 @@ class BayesPanel(Panel):
         )
         yield loss_by_position(losses.by_position())
         description = chain_probe(settings["checkpoint"]).description
-        yield blocks.note(f"Means over {chains} held-out chains. Pretrained on {description['seen']:,} tokens.")
-        folder = "" if settings["checkpoint"] == "mpt" else f"{models.spec_of(settings['checkpoint'])!r}, "
+        yield blocks.note(
+            f"Expected loss under the true chain, over {chains} held-out chains. "
+            f"Pretrained on {description['seen']:,} tokens."
+        )
+        folder = "" if settings["checkpoint"] == "mpt" else repr(models.spec_of(settings["checkpoint"]))
         prior = ", ".join(f"{name}={value}" for name, value in _prior(settings).items())
-        yield blocks.python(f"pr.bayes_gap({folder}chains={chains}, {prior})")
+        yield blocks.python(
+            "from priorrec.evaluation.bayes import BayesProbe",
+            f"BayesProbe({folder}).losses({chains}, expected=True, {prior}).by_position()",
+        )
 
 
 class MatrixPanel(Panel):
@@ -91,7 +97,7 @@ def _measure(settings: Settings) -> None:
 
 
 def _read_chains(probe: BayesProbe, chains: int, *prior: tuple[str, Any]) -> Losses:
-    return probe.losses(chains, **dict(prior))
+    return probe.losses(chains, expected=True, **dict(prior))
 
 
 _losses = Cached(_read_chains, size=64)

@@ -58,7 +58,8 @@ class PriorPanel(Panel):
         yield Row(ccdf_figure(world, target), Row(*boxes))
         yield blocks.note(
             f"This world has {world.users:,} users, {world.items:,} items and {world.events:,} events. The boxes redo "
-            f"SR-PFN's Figure 2: {len(drawn)} block-model worlds from the ranges of its Table 3. Hover a ring for its log."
+            f"SR-PFN's Figure 2: {len(drawn)} block-model worlds from the ranges of its Table 3."
+            " Hover a ring for its log."
         )
         yield from _outcomes(settings, prior, target)
         yield blocks.folded("The stored statistics of real logs", _real_table())

@@ -74,7 +74,7 @@ class Shell(ABC):
         return self.html(place, block) if isinstance(block, Markup) else self.figure(place, block)
 
     def _control(self, place: str, card: Card, control: Control) -> Any:
-        value, bound = self.board.settings.get(control.key), self._bound.get(place)
+        value, bound = card.values.get(control.key), self._bound.get(place)
         if bound is None or bound.control != control or bound.value != value:
             widget = self.widget(control, value, lambda *sent: self._receive(place, card, *sent))
             bound = self._bound[place] = _Bound(control, value, widget)

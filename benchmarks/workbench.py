@@ -1,0 +1,86 @@
+"""How long the workbench keeps a user waiting, in headless Chromium on the server's own cores.
+
+A page's time runs from the request to the last change of its figures. A slider's runs from the click to the last
+change on the page, and each click goes to a value that is not cached yet.
+
+Usage: python benchmarks/workbench.py [app] [jupyter]
+"""
+
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from priorrec.provenance import provenance
+from priorrec.storage import write_json
+from priorrec_workbench.pages import PAGES
+from priorrec_workbench.testing import Visitor, chromium, served
+
+RESULT = Path(__file__).parent / "results" / "workbench.json"
+SLIDERS = {
+    "recommend": ["k"],
+    "prior": ["hdcsbm-follow", "hdcsbm-degree_exponent"],
+    "graphs": ["threshold"],
+    "attention": ["k"],
+    "bayes_limit": ["alpha", "context"],
+}
+CLICKS = (0.12, 0.88, 0.62)
+PAGE_LOADS = 2
+QUIET_MS = 700
+
+# Notes the time of the last click, and of the last change to a panel, in the document or any shadow root.
+WATCH = """
+const inPanel = (node) => node && (node.classList?.contains("wb-canvas") || inPanel(node.parentNode ?? node.host));
+const observer = new MutationObserver((records) => {
+    if (records.some((record) => inPanel(record.target))) window.changedAt = performance.now();
+});
+const watch = (root) => (observer.observe(root, {subtree: true, childList: true, attributeFilter: ["d", "href"]}), root);
+watch(document);
+const attach = Element.prototype.attachShadow;
+Element.prototype.attachShadow = function (options) { return watch(attach.call(this, options)); };
+addEventListener("pointerdown", () => { window.clickedAt = performance.now(); }, true);
+"""
+
+
+def settled_seconds(visitor: Visitor, since: str) -> float:
+    quiet = f"window.changedAt > {since} && performance.now() - window.changedAt > {QUIET_MS}"
+    visitor.page.wait_for_function(quiet, polling=100)
+    return visitor.page.evaluate(f"(window.changedAt - {since}) / 1000")
+
+
+def open_page(visitor: Visitor, name: str) -> float:
+    visitor.open(name)
+    visitor.page.locator(".main-svg").first.wait_for()
+    return settled_seconds(visitor, "0")
+
+
+def slide(visitor: Visitor, key: str, share: float) -> float:
+    visitor.slide(key, share)
+    return settled_seconds(visitor, "window.clickedAt")
+
+
+def measure(front_end: str) -> dict[str, dict[str, float]]:
+    """In Jupyter, only sliders: opening a notebook there starts a kernel, which is never warm."""
+    pages, sliders, app = {}, {}, front_end == "app"
+    with (
+        tempfile.TemporaryDirectory() as work,
+        served(Path(work), *([] if app else ["--jupyter"])) as address,
+        chromium() as tabs,
+    ):
+        tabs.add_init_script(WATCH)
+        visitor = Visitor(tabs.new_page(), address)
+        for name in PAGES if app else ():
+            open_page(visitor, name)
+        for name in PAGES if app else SLIDERS:
+            seconds = [open_page(visitor, name) for _ in range(PAGE_LOADS if app else 1)]
+            if app:
+                pages[name] = round(max(seconds), 2)
+            for key in SLIDERS.get(name, ()):
+                sliders[f"{name}/{key}"] = round(statistics.median(slide(visitor, key, share) for share in CLICKS), 2)
+    return {"slowest_page_seconds": pages, "median_slider_seconds": sliders}
+
+
+if __name__ == "__main__":
+    results = {front_end: measure(front_end) for front_end in sys.argv[1:] or ("app", "jupyter")}
+    print(results)
+    write_json(RESULT, "benchmark", {"results": results, **provenance()})

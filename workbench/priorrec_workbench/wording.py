@@ -1,0 +1,21 @@
+"""The library's messages speak of options and paths. A page has controls and uploads."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from priorrec_workbench.workspace import UPLOADS
+
+CONTROLS = {
+    "--time-col none": "None under “Time column”",
+    "--user-col": "“User column”",
+    "--item-col": "“Item column”",
+    "--time-col": "“Time column”",
+    "--time-format": "“Time format”",
+}
+
+
+def in_page_terms(message: str) -> str:
+    for option, control in CONTROLS.items():
+        message = message.replace(option, control)
+    return re.sub(re.escape(str(Path(tempfile.gettempdir()) / UPLOADS)) + r"\w+[\\/]\w+[\\/]", "", message)

@@ -1,0 +1,78 @@
+"""Retake the pictures in docs/images from the running workbench.
+
+Usage: make screenshots [NAMES="prior jupyter"]
+"""
+
+import io
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import expect
+
+from priorrec_workbench.pages import PAGES
+from priorrec_workbench.testing import LAPTOP, Visitor, chromium, served
+
+FOLDER = Path(__file__).parents[2] / "docs" / "images"
+MARGIN, SCALE, SETTLE_MS = 20, 1.5, 2000
+
+
+def match(visitor: Visitor) -> None:
+    visitor.choose("log", "luxury_beauty")
+    expect(visitor.page.locator(".wb-tile").first).to_contain_text("luxury_beauty")
+    visitor.press("match")
+    expect(visitor.page.locator(".wb-done")).to_be_visible()
+
+
+def measure(visitor: Visitor) -> None:
+    visitor.press("measure")
+    expect(visitor.page.get_by_text("over 256 held-out chains")).to_be_visible()
+
+
+def pretrain(visitor: Visitor) -> None:
+    visitor.type("steps", "1500")
+    expect(visitor.tile("Steps")).to_have_text("1,500")
+    visitor.press("start")
+    expect(visitor.tile("Status")).to_have_text("Finished")
+
+
+# What to do first, and how many cards to show. Any other page shows its first card as it opens.
+STEPS: dict[str, Callable[[Visitor], None]] = {"prior": match, "bayes_limit": measure, "pretrain": pretrain}
+CARDS = {"recommend": 2, "bayes_limit": 2}
+
+
+def take(visitor: Visitor, name: str) -> None:
+    page = visitor.page
+    page.set_viewport_size({"width": LAPTOP[0], "height": LAPTOP[1] + 100 if visitor.jupyter else 1700})
+    visitor.open("prior" if visitor.jupyter else name)
+    STEPS.get(name, lambda _: None)(visitor)
+    page.mouse.move(0, 0)
+    page.wait_for_timeout(SETTLE_MS)
+    image = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    if not visitor.jupyter:
+        top, card = page.locator(".wb-nav").bounding_box(), page.locator(".wb-card").nth(CARDS.get(name, 1) - 1)
+        last = card.bounding_box()
+        assert top and last
+        right, bottom = last["x"] + last["width"] + MARGIN, last["y"] + last["height"] + MARGIN - 4
+        image = image.crop((SCALE * (last["x"] - MARGIN), SCALE * (top["y"] - MARGIN), SCALE * right, SCALE * bottom))
+    image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
+        FOLDER / f"{name}.png", optimize=True
+    )
+
+
+if __name__ == "__main__":
+    names = sys.argv[1:] or [*PAGES, "jupyter"]
+    FOLDER.mkdir(exist_ok=True)
+    for options, wanted in (([], [name for name in names if name in PAGES]), (["--jupyter"], {"jupyter"} & {*names})):
+        if wanted:
+            with (
+                tempfile.TemporaryDirectory() as work,
+                served(Path(work), *options) as address,
+                chromium(SCALE) as tabs,
+            ):
+                visitor = Visitor(tabs.new_page(), address)
+                for name in wanted:
+                    print(name, flush=True)
+                    take(visitor, name)
