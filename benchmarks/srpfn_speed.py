@@ -24,7 +24,7 @@ from priorrec.provenance import provenance
 from priorrec.storage import save_bundle, write_json
 from priorrec.training.srpfn_task import PAPER, SMALL
 
-QUERIES = 2048
+QUERIES = 1024
 TIMED_STEPS = 64
 
 

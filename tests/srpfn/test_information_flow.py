@@ -73,6 +73,12 @@ def test_an_answer_reaches_the_querys_scores_but_only_through_its_history(networ
     assert torch.allclose(*network(TABLES, prompts), atol=1e-6)
 
 
+def test_the_scores_are_read_from_the_final_states_of_the_querys_candidates(network):
+    prompts = write({})
+    expected = network.head(network.states(TABLES, prompts)[0, prompts.slots[0]])
+    assert torch.allclose(network(TABLES, prompts)[0], expected[:, 0], atol=1e-5)
+
+
 def test_without_the_mask_everything_leaks():
     assert len(moved(build(block_mask=False), {"sets": [[20, 21, 22]]})) == 6
 

@@ -33,17 +33,19 @@ SMALL = SRPFNRecipe(
     ),
     prompts=PromptConfig(pool=2048),
     ranges="wide",
-    batch_size=128,
+    batch_size=256,
     worlds_at_once=8,
     turns=2,
     vary_examples=True,
-    train=TrainConfig(steps=6000, learning_rate=2e-3, weight_decay=0.1, warmup=100, log_every=50, measure_every=500),
+    hard_share=0.5,
+    train=TrainConfig(steps=2000, learning_rate=3e-3, weight_decay=0.1, warmup=50, log_every=25, measure_every=250),
 )
 QUICK = SMALL.replace(
     network={"rank": 64, "width": 32, "layers": 2},
     prior={"n_items": 3000},
     batch_size=32,
     turns=1,
+    hard_share=0,
     train={"steps": 500, "learning_rate": 5e-3, "warmup": 20, "log_every": 10, "measure_every": 100},
 )
 SMOKE = QUICK.replace(
@@ -52,6 +54,7 @@ SMOKE = QUICK.replace(
     batch_size=16,
     worlds_at_once=2,
     turns=4,
+    hard_share=0.5,
     train={"steps": 40, "warmup": 4, "log_every": 5, "measure_every": 20},
 )
 

@@ -76,11 +76,9 @@ def world_batches(recipe: SRPFNRecipe, seed: int, n_batches: int, device: torch.
         config = config.replace(examples=min(2 * config.examples, MAX_EXAMPLES))
     prompts = Prompter(log.histories, factors, config, seed).prompts(asked.histories, candidates[:, None], n_examples)
     tables = ItemTables.of(factors, device)
-    batches = [
-        Batch(tables, batch, torch.from_numpy(log_chances[members]).to(device))
-        for members, batch in prompts.by_length(recipe.batch_size, device)
-    ]
-    return [batches[index] for index in rng.permutation(n_batches)]
+    members, parts = zip(*prompts.by_length(recipe.batch_size, device), strict=True)
+    chances = torch.from_numpy(log_chances[np.stack(members)]).to(device)
+    return [Batch(tables, parts[index], chances[index]) for index in rng.permutation(n_batches)]
 
 
 def harden(scores: np.ndarray, candidates: np.ndarray, log_chances: np.ndarray, rng: np.random.Generator) -> None:

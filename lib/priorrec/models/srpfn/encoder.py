@@ -52,6 +52,13 @@ class ItemTables:
         return cls(items, rows, columns, bands)
 
 
+class Pair:
+    """Two vectors for each token, and their elementwise product."""
+
+    def __init__(self, left: Vectors, right: Vectors) -> None:
+        self.left, self.right, self.product = left, right, left.units * right.units
+
+
 class GatedProduct(nn.Module):
     """One stream: `gate([a' || b']) * a' * b'`, where the primes are learned rescalings."""
 
@@ -65,11 +72,12 @@ class GatedProduct(nn.Module):
             self.right = nn.Linear(config.rank, config.gate_width, bias=False)
             self.gate = nn.Sequential(nn.GELU(), nn.Linear(config.gate_width, config.rank), nn.Sigmoid())
 
-    def forward(self, left: torch.Tensor, right: torch.Tensor, product: torch.Tensor) -> torch.Tensor:
-        scaled = product * (self.scales[0] * self.scales[1])
+    def forward(self, pair: Pair) -> torch.Tensor:
+        scaled = pair.product * (self.scales[0] * self.scales[1])
         if not self.gated:
             return scaled
-        return scaled * self.gate(self.left(left) * self.scales[0] + self.right(right) * self.scales[1])
+        hidden = self.left(pair.left.units) * self.scales[0] + self.right(pair.right.units) * self.scales[1]
+        return scaled * self.gate(hidden)
 
 
 class SpectralSummary(nn.Module):
@@ -83,12 +91,16 @@ class SpectralSummary(nn.Module):
         super().__init__()
         self.layers = nn.Sequential(nn.Linear(pairs * 3 * BANDS, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
 
-    def forward(self, pairs: list[tuple[Vectors, Vectors, torch.Tensor]], bands: torch.Tensor) -> torch.Tensor:
-        lefts, rights = (torch.stack([pair[side].energies for pair in pairs], dim=-2) + TINY for side in (0, 1))
+    def forward(self, pairs: list[Pair], bands: torch.Tensor) -> torch.Tensor:
+        lefts = torch.stack([pair.left.energies for pair in pairs], dim=-2) + TINY
+        rights = torch.stack([pair.right.energies for pair in pairs], dim=-2) + TINY
         with torch.autocast(bands.device.type, enabled=False):
-            dots = torch.stack([product @ bands for _, _, product in pairs], dim=-2) / len(bands)
+            dots = torch.stack([pair.product @ bands for pair in pairs], dim=-2) / len(bands)
+        # The products are of unit vectors, so each nested rank's share of the length turns them into cosines.
         cosines = dots * (lefts[..., -1:] / lefts * rights[..., -1:] / rights).sqrt()
-        lengths = (torch.cat([lefts, rights], dim=-1) + 1e-8).log() / 4 + 1.5
+        lengths = (
+            torch.cat([lefts, rights], dim=-1) + 1e-8
+        ).log() / 4 + 1.5  # Centred, and about as spread as the cosines.
         return self.layers(torch.cat([2 * cosines, lengths], dim=-1).flatten(-2))
 
 
@@ -115,18 +127,13 @@ class FusionEncoder(nn.Module):
         pairs = []
         if "interactions" in self.streams:
             owners = first_blocks + prompts.tokens[..., BLOCK].clamp(max=n_blocks - 1)
-            pairs.append(_paired(users.take(owners), tables.items.take(item)))
+            pairs.append(Pair(users.take(owners), tables.items.take(item)))
         if "transitions" in self.streams:
-            pairs.append(_paired(tables.rows.take(previous), tables.columns.take(item)))
-        streams = zip(self.streams.values(), pairs, strict=True)
-        gated = [stream(left.units, right.units, product) for stream, (left, right, product) in streams]
+            pairs.append(Pair(tables.rows.take(previous), tables.columns.take(item)))
+        gated = [stream(pair) for stream, pair in zip(self.streams.values(), pairs, strict=True)]
         encoded = self.fuse(torch.cat(gated, dim=-1))
         if self.summary is None:
             return encoded
         if "interactions" in self.streams:
-            pairs.append(_paired(tables.items.take(previous), pairs[0][1]))
+            pairs.append(Pair(tables.items.take(previous), pairs[0].right))
         return encoded + self.summary(pairs, tables.bands)
-
-
-def _paired(left: Vectors, right: Vectors) -> tuple[Vectors, Vectors, torch.Tensor]:
-    return left, right, left.units * right.units

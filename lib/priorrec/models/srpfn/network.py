@@ -20,9 +20,15 @@ class Layer(nn.Module):
         )
         self.dropout = nn.Dropout(config.dropout)
 
-    def forward(self, states: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
-        """`states` [prompts, T, width]; `bias` [prompts, 1, T, T] is 0 where attention is allowed, else -inf."""
+    def forward(self, states: torch.Tensor, bias: torch.Tensor, only: torch.Tensor | None = None) -> torch.Tensor:
+        """`states` [prompts, T, width]; `bias` [prompts, 1, T, T] is 0 where attention is allowed, else -inf.
+
+        `only` [prompts, n] names the tokens whose new states are wanted, if not all are.
+        """
         queries, keys, values = self._split(states)
+        if only is not None:
+            states = states.take_along_dim(only[:, :, None], dim=1)
+            queries, bias = (part.take_along_dim(only[:, None, :, None], dim=2) for part in (queries, bias))
         mixed = scaled_dot_product_attention(queries, keys, values, bias.to(queries.dtype))
         states = states + self.dropout(self.merge(mixed.transpose(1, 2).flatten(2)))
         return states + self.dropout(self.mlp(states))
@@ -50,8 +56,10 @@ class SRPFNNetwork(nn.Module):
 
     def forward(self, tables: ItemTables, prompts: Prompts) -> torch.Tensor:
         """float32 [prompts, candidates]; -inf for a candidate that is absent."""
-        logits = self.head(self.states(tables, prompts))[..., 0].float()
-        return logits.gather(1, prompts.slots.clamp(min=0)).masked_fill(prompts.slots < 0, -torch.inf)
+        states, bias = self._embed(tables, prompts)
+        for layer in self.layers:
+            states = layer(states, bias, prompts.slots.clamp(min=0) if layer is self.layers[-1] else None)
+        return self.head(states)[..., 0].float().masked_fill(prompts.slots < 0, -torch.inf)
 
     def states(self, tables: ItemTables, prompts: Prompts) -> torch.Tensor:
         """[prompts, T, width]: every token after the last layer."""
