@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 import numba
 
+from priorrec.progress import progress
+
 T = TypeVar("T")
 _local = threading.local()
 
@@ -50,15 +52,19 @@ def worker_pool(workers: int) -> Iterator[ThreadPoolExecutor]:
             torch.set_num_threads(torch_threads)
 
 
-def map_ranges(work: Callable[[int, int], T], total: int, chunk: int) -> list[T]:
-    """`work(start, stop)` for consecutive chunks of `range(total)`, on all cores."""
+def map_ranges(work: Callable[[int, int], T], total: int, chunk: int, description: str | None = None) -> list[T]:
+    """`work(start, stop)` for consecutive chunks of `range(total)`, on all cores. A description shows progress."""
     starts = range(0, total, chunk)
     workers = min(thread_count(), len(starts))
 
     def run(start: int) -> T:
         return work(start, min(start + chunk, total))
 
+    def collect(results: Iterator[T]) -> list[T]:
+        shown = description and not getattr(_local, "is_worker", False)
+        return list(progress(results, description or "", len(starts)) if shown else results)
+
     if workers <= 1:
-        return [run(start) for start in starts]
+        return collect(map(run, starts))
     with worker_pool(workers) as pool:
-        return list(pool.map(run, starts))
+        return collect(pool.map(run, starts))

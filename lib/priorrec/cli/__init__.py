@@ -11,7 +11,6 @@ from priorrec.errors import InputError
 app = typer.Typer(
     help="Sequential recommenders pretrained on synthetic data only.",
     add_completion=False,
-    no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
@@ -22,9 +21,19 @@ for module in pkgutil.iter_modules(__path__):
 
 
 def main() -> None:
+    """Run a command. Whatever the user can put right ends it with one line and a non-zero status."""
     try:
-        app(prog_name="priorrec")
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="priorrec", standalone_mode=False))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
-        sys.exit(f"Error: {' '.join(str(error).split())}")
+        _fail(str(error))
+    except typer.TyperException as error:
+        _fail(f"{error.format_message().rstrip('.')}. See --help.", status=2)
+    except MemoryError:
+        _fail("The machine ran out of memory. Use a smaller log, as with --min-item-events, or a larger machine.")
+
+
+def _fail(message: str, status: int = 1) -> None:
+    print("Error:", *message.split(), file=sys.stderr)
+    sys.exit(status)
