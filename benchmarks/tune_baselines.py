@@ -17,7 +17,7 @@ from priorrec.storage import read_json, write_json
 
 MODELS = ("sasrec", "sasrec-bce", "gru4rec", "hstu", "fmlp", "caser", "nextitnet", "fpmc")
 LOGS = ("lastfm", "luxury_beauty", "beauty")  # Long histories, repeats, and short sparse histories.
-GRID = {"weight_decay": (0.1, 1.0), "learning_rate": (1e-3, 3e-3), "dropout": (0.3, 0.5, 0.7)}
+GRID = {"weight_decay": (0.1, 1.0), "dropout": (0.3, 0.5)}
 KIND = "benchmark"
 
 

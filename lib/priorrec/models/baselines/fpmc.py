@@ -24,7 +24,7 @@ class FPMCNetwork(ItemNetwork):
 
 class FPMC(NextItemModel):
     family = "fpmc"
-    default_config = EncoderConfig()
+    default_config = EncoderConfig(learning_rate=3e-3)  # With no normalising layer, its scores grow slowly.
     uses_user_ids = True
 
     def _build(self, log: Log) -> FPMCNetwork:

@@ -12,7 +12,7 @@ from priorrec.models.base import ModelConfig
 class NextItemConfig(ModelConfig):
     max_length: int = setting(50, low=1, high=1024)  # Longer histories are cut into several for training.
     loss: Literal["softmax", "bce"] = "softmax"  # Over the whole catalogue, or against one random item.
-    learning_rate: float = setting(2e-3, low=0)
+    learning_rate: float = setting(1e-3, low=0)
     weight_decay: float = setting(0.1, low=0)  # On matrices, not on biases or gains.
     clip: float | None = setting(1.0, low=0)
     batch_tokens: int = setting(4096, low=1)  # Events a step; fewer on a small log.

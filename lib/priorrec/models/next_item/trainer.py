@@ -54,7 +54,7 @@ class Trainer:
         self.network.train()
         order = torch.full((len(self.rows) * self.steps_per_epoch,), self.n_rows)  # The spare row evens the batches.
         order[: self.n_rows] = torch.randperm(self.n_rows)
-        for rows in order.to(self.device).view(len(self.rows), -1).T:
+        for rows in order.to(self.device, non_blocking=True).view(len(self.rows), -1).T:
             self.rows.copy_(rows)
             if self.graphed:
                 self._graphed_step()
