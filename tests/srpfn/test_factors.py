@@ -48,6 +48,11 @@ def test_svd_sums_the_two_products_standardised_over_the_catalogue():
     assert model.score(queries) == pytest.approx(expected, abs=1e-3)
 
 
+def test_someone_with_no_history_gets_popular_items():
+    scores = pr.make_model("svd").fit(LOG).score(Histories.from_lists([[]]))[0]
+    assert np.corrcoef(scores, LOG.item_counts)[0, 1] > 0.8
+
+
 def test_an_svd_that_would_not_fit_in_memory_is_refused(monkeypatch):
     monkeypatch.setenv("PRIORREC_MEMORY_GB", "1")
     with pytest.raises(pr.InputError, match="lower rank"):

@@ -10,11 +10,13 @@ import numpy as np
 from priorrec.config import setting
 from priorrec.data.histories import Histories
 from priorrec.data.log import Log
+from priorrec.data.memory import require_memory
 from priorrec.priors.draws import power_law
 from priorrec.priors.item_graph import ItemGraph
 from priorrec.priors.pagerank import walk
 from priorrec.priors.world import Prior, World
 
+BYTES_PER_EVENT = 24
 MIN_LENGTH = 3
 FULL_LENGTH = 50
 RARE_EXPONENT, RARE_SPREAD = 1.6, 40
@@ -110,10 +112,12 @@ class BlockModelPrior(Prior):
         return ItemGraph.wire(*self._communities(rng), (outward, inward), (high, middle, low), self.mean_degree, rng)
 
     def sample(self, seed: int = 0) -> World:
+        choices, chances = self.length_distribution()
+        events = self.n_users * float(choices @ chances)
+        require_memory(BYTES_PER_EVENT * events, f"A world of {events:,.0f} events", "Lower n_users or length_factor.")
         graph = self.graph(seed)
         rng = np.random.default_rng([seed, 1])
         key, order = int(rng.integers(2**62)), rng.permutation(self.n_items)
-        choices, chances = self.length_distribution()
         lengths = rng.choice(choices, self.n_users, p=chances)
         items = walk(
             graph,

@@ -50,8 +50,9 @@ class Factors:
 
     def scores(self, histories: Histories, candidates: np.ndarray | None = None) -> np.ndarray:
         """`u . i` plus `r . c` of the last item, each standardised over the catalogue. Shapes as in `score`."""
-        last = histories.padded(1)
-        streams = ((self.users(histories), self.items), (self.rows[last[:, 0]] * (last >= 0), self.columns))
+        users, last = self.users(histories), histories.padded(1)
+        users[~users.any(axis=1), 0] = 1  # Of whom nothing is known: the first component is close to popularity.
+        streams = ((users, self.items), (self.rows[last[:, 0]] * (last >= 0), self.columns))
         total = np.zeros((len(histories), len(self.items) if candidates is None else candidates.shape[1]), np.float32)
         for (queries, table), (mean, covariance) in zip(streams, self._moments, strict=True):
             variances = np.einsum("qr,qr->q", queries @ covariance, queries)

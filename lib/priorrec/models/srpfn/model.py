@@ -82,7 +82,7 @@ class SRPFN(Recommender):
         return scores
 
     def shortlist(self, histories: Histories, eligible: Eligibility, at_least: int) -> np.ndarray:
-        count = min(max(at_least, self.config.shortlist), self.log.n_items)
+        count = min(max(at_least, self.config.shortlist), int(eligible.allowed.sum()))
         items = np.full((len(histories), count), -1, np.int32)
         step = max(1, CELLS_PER_BATCH // self.log.n_items)
         for start in range(0, len(histories), step):
