@@ -98,6 +98,11 @@ def test_titles_stay_text_in_a_sheet_and_ids_stay_as_given():
     assert csv_text(frame) == "item_id,score,title\n-1,-0.5,'=1+1\n007,-0.5,\"'@home, =away\"\nx,-0.5,a=b\n?,-0.5,\n"
 
 
+def test_only_an_id_that_a_sheet_would_run_is_changed():
+    ids = ["+4912", "@ann", "-1", "=1+1", "@SUM(A1)"]
+    assert csv_text(pd.DataFrame({"item_id": ids})).split() == ["item_id", *ids[:3], "'=1+1", "'@SUM(A1)"]
+
+
 def test_embeddings_are_cached_by_content_and_model(monkeypatch):
     import torch
 

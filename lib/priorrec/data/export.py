@@ -10,6 +10,8 @@ from priorrec.data.catalog import Catalog
 from priorrec.storage import PathLike, atomic_path
 
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
+# Ids stay as given, for joins, so -1, +4912 and @ann are spared. Titles used as ids can still be formulas.
+FORMULA_ID = r"^(=|[+\-@].*[(|!])"
 
 
 def with_titles(frame: pd.DataFrame, catalog: Catalog) -> pd.DataFrame:
@@ -33,6 +35,9 @@ def write_csv(frame: pd.DataFrame, target: PathLike | IO[bytes]) -> None:
 
 
 def _inert(frame: pd.DataFrame) -> pd.DataFrame:
-    """Text that a sheet would run as a formula gets a leading apostrophe. Ids stay as given, for joins."""
-    texts = [name for name in frame if not str(name).endswith("_id") and not pd.api.types.is_numeric_dtype(frame[name])]
-    return frame.assign(**{name: frame[name].replace(FORMULA_START, r"'\1", regex=True) for name in texts})
+    """Text that a sheet would run as a formula gets a leading apostrophe."""
+    for name in frame.select_dtypes(["object", "string"]):
+        formulas = frame[name].astype(str).str.match(FORMULA_ID if str(name).endswith("_id") else FORMULA_START)
+        if formulas.any():
+            frame = frame.assign(**{name: frame[name].mask(formulas, "'" + frame[name].astype(str))})
+    return frame
