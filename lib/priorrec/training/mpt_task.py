@@ -50,33 +50,37 @@ class MPTRecipe(Recipe):
 
 
 FAST = MPTRecipe(
-    network=BackboneConfig(biases=True, input_scale=16, rope_base=1e6),
-    chains=32,
-    short_length=128,
-    short_share=0.3,
+    network=BackboneConfig(biases=True, start="mimetic"),
+    chains=64,
+    short_share=0.15,
     targets="bayes",
     muon_rate=0.01,
     train=TrainConfig(
-        steps=30_000, learning_rate=0.01, weight_decay=0.02, warmup=50, decay="linear", decay_share=0.6,
-        log_every=100, measure_every=1000,
+        steps=6000,
+        learning_rate=0.005,
+        weight_decay=0.1,
+        warmup=50,
+        decay="linear",
+        decay_share=0.8,
+        log_every=50,
+        measure_every=250,
     ),
-)  # fmt: skip
+)
 PRESETS = {
     "paper": MPTRecipe(
         train=TrainConfig(steps=18_750, accumulate=4, learning_rate=3e-4, weight_decay=0.1, final_ratio=1.0)
     ),
     "fast": FAST,
+    "quick": FAST.replace(chains=32, short_share=0.3, train={"steps": 2000}),
     "cpu": FAST.replace(
-        chains=4,
-        short_length=64,
+        chains=8,
         short_share=0.5,
-        muon_rate=0.005,
         measured_chains=32,
-        train={"steps": 6000, "log_every": 20, "measure_every": 250},
+        train={"steps": 2400, "decay_share": 0.6, "log_every": 10, "measure_every": 200},
     ),
     "smoke": FAST.replace(
         prior={"states": 5, "length": 32},
-        network={"layers": 2, "width": 32, "input_scale": 6},
+        network={"layers": 2, "width": 32},
         short_share=0,
         chains=16,
         measured_chains=32,

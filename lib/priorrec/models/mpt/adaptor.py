@@ -28,6 +28,23 @@ class AdaptorConfig(NextItemConfig):
     lora_dropout: float = setting(0.1, 0, 0.99)
 
 
+class Adaptor(nn.Module):
+    """RMSNorm, then two layers with a LeakyReLU, for rows of unit length."""
+
+    def __init__(self, given: int, hidden: int, width: int) -> None:
+        super().__init__()
+        self.gain = nn.Parameter(torch.ones(given))
+        self.first, self.second = nn.Linear(given, hidden), nn.Linear(hidden, width)
+        for layer in (self.first, self.second):
+            nn.init.xavier_normal_(layer.weight)
+            nn.init.zeros_(layer.bias)
+
+    def forward(self, content: Tensor) -> Tensor:
+        # On such rows RMSNorm only scales the columns. Scaling the weights instead spares every item a gradient.
+        weight = self.first.weight * (self.gain * len(self.gain) ** 0.5)
+        return self.second(F.leaky_relu(F.linear(content, weight, self.first.bias), inplace=True))
+
+
 class AdaptedNetwork(NextItemNetwork):
     """A subclass says how its backbone reads a packed batch."""
 
@@ -37,11 +54,7 @@ class AdaptedNetwork(NextItemNetwork):
         super().__init__()
         self.temperature = config.temperature
         self.register_buffer("content", torch.tensor(content))
-        first, second = nn.Linear(content.shape[1], config.adaptor_width), nn.Linear(config.adaptor_width, width)
-        for layer in (first, second):
-            nn.init.xavier_normal_(layer.weight)
-            nn.init.zeros_(layer.bias)
-        self.adaptor = nn.Sequential(nn.RMSNorm(content.shape[1]), first, nn.LeakyReLU(), second)
+        self.adaptor = Adaptor(content.shape[1], config.adaptor_width, width)
         self.dropout = nn.Dropout(config.input_dropout)
         self.backbone = backbone.requires_grad_(False)
         if config.lora:

@@ -1,7 +1,7 @@
 """MPT's backbone, a small Llama, and the way that pretraining reads a Markov chain with it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +10,7 @@ from priorrec.config import Config, setting
 from priorrec.errors import InputError
 from priorrec.models.checkpoint import load_checkpoint, set_weights
 from priorrec.models.mpt.attention import register_attention
+from priorrec.models.mpt.initialise import start_mimetic
 from priorrec.storage import PathLike
 
 
@@ -22,13 +23,7 @@ class BackboneConfig(Config):
     heads: int = setting(2, 1, 64)
     mlp_width: int | None = setting(None, low=1)  # None: the same as `width`.
     biases: bool = False
-    rope_base: float = setting(1e4, low=1)
-    input_scale: float = setting(1.0, low=1e-3)  # The length of a state's vector as it enters.
-    marker: bool = False
-    tie_qk: float = 0.0
-    tie_vo: float = 0.0
-    local: float = 0.0
-    gain: float = 1.0
+    start: Literal["llama", "mimetic", "look-back"] = "llama"  # How the weights are first set; see `initialise.py`.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -49,7 +44,6 @@ class BackboneConfig(Config):
             intermediate_size=self.mlp_width or self.width,
             attention_bias=self.biases,
             mlp_bias=self.biases,
-            rope_parameters={"rope_type": "default", "rope_theta": self.rope_base},
             attention_dropout=attention_dropout,
             use_cache=False,
             attn_implementation=register_attention(),
@@ -66,24 +60,12 @@ class ChainReader(nn.Module):
         super().__init__()
         self.config = config
         self.llama = config.build()
-        with torch.no_grad():
-            self.llama.norm.weight.fill_(config.gain)
-            for layer in self.llama.layers:
-                heads = layer.self_attn
-                if config.tie_qk:
-                    heads.k_proj.weight.copy_(nn.init.orthogonal_(heads.q_proj.weight, config.tie_qk))
-                if config.tie_vo:
-                    heads.o_proj.weight.copy_(nn.init.orthogonal_(heads.v_proj.weight, config.tie_vo).T)
-                if config.local and layer is self.llama.layers[0]:
-                    heads.k_proj.bias.copy_(heads.q_proj.bias.fill_(config.local))
-        if config.marker:
-            self.marker = nn.Parameter(torch.randn(config.width) * 0.5)
+        if config.start != "llama":
+            start_mimetic(self.llama, config.start == "look-back")
 
     def forward(self, states: Tensor, vectors: Tensor, **options: Any) -> Tensor:
         """Logits [chains, length, states], for `states` [chains, length] and `vectors` [chains, states, width]."""
-        inputs = (vectors * self.config.input_scale).gather(1, states[..., None].expand(-1, -1, self.config.width))
-        if self.config.marker:
-            inputs = torch.cat([inputs[:, :1] + self.marker, inputs[:, 1:]], 1)
+        inputs = vectors.gather(1, states[..., None].expand(-1, -1, self.config.width))
         # With a gradient to pass on like the rest, the first layer shares their compiled code.
         inputs.requires_grad_(torch.is_grad_enabled())
         return (self.llama(inputs_embeds=inputs, **options).last_hidden_state @ vectors.mT).float()
