@@ -34,7 +34,8 @@ const inPanel = (node) => node && (node.classList?.contains("wb-canvas") || inPa
 const observer = new MutationObserver((records) => {
     if (records.some((record) => inPanel(record.target))) window.changedAt = performance.now();
 });
-const watch = (root) => (observer.observe(root, {subtree: true, childList: true, attributeFilter: ["d", "href"]}), root);
+const changes = {subtree: true, childList: true, attributeFilter: ["d", "href"]};
+const watch = (root) => (observer.observe(root, changes), root);
 watch(document);
 const attach = Element.prototype.attachShadow;
 Element.prototype.attachShadow = function (options) { return watch(attach.call(this, options)); };

@@ -24,10 +24,14 @@ def browser():
 @pytest.fixture(scope="module", params=["app", "jupyter"])
 def site(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
-    with served(folder, *(["--jupyter"] if request.param == "jupyter" else [])) as address:
-        yield address, folder / "priorrec-work"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TMPDIR", str(folder))
+        with served(folder, *(["--jupyter"] if request.param == "jupyter" else [])) as address:
+            patch.undo()
+            yield address, folder / "priorrec-work"
     for record in folder.glob("priorrec-work/runs/*/job.json"):
         Job(record.parent).stop()
+    assert not list(folder.glob("priorrec-uploads-*")), "uploads outlived the server"
 
 
 @pytest.fixture

@@ -2,7 +2,10 @@
 
 import html
 import json
+import os
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -187,3 +190,17 @@ def test_every_stored_result_can_be_drawn():
         alone = Board([board.cards[1].panel], {"study": study.study, "study_size": study.size}).open()
         assert study.question in text_of(alone)
         assert errors(alone) == [] and isinstance(figures(alone)[0], go.Figure)
+
+
+def test_umap_keeps_two_groups_apart():
+    # In a process of its own, uncompiled: compiling UMAP takes far longer than mapping these few points.
+    code = """
+import numpy as np
+from priorrec_workbench.graph_layout import umap_places
+vectors = np.repeat(np.eye(2, 4), 6, axis=0) + np.random.default_rng(0).normal(0, 0.05, (12, 4))
+print(umap_places(vectors).tolist())
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    places = np.array(json.loads(printed))
+    distances = np.linalg.norm(places[:, None] - places, axis=2) + np.diag([np.inf] * 12)
+    assert (distances.argmin(axis=1) // 6 == np.arange(12) // 6).all()

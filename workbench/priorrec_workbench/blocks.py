@@ -1,7 +1,7 @@
 """What a panel draws: plotly figures, rows of blocks, and the HTML made here. `Markup.format` escapes users' text."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -15,7 +15,7 @@ class Row:
         self.blocks = blocks
 
 
-Block = go.Figure | Markup | Row
+Block: TypeAlias = go.Figure | Markup | Row
 
 
 def note(text: str, kind: Literal["caption", "prompt", "done", "error"] = "caption") -> Markup:

@@ -11,8 +11,9 @@ from priorrec.data.log import Log
 from priorrec.data.named import available_names
 from priorrec.data.reading import data_set_folder, read_log
 from priorrec.data.tables import peek
+from priorrec.errors import InputError
 from priorrec.storage import atomic_path
-from priorrec_workbench.controls import Action, Button, Choice, Control, Settings, Text, Upload
+from priorrec_workbench.controls import Action, Button, Choice, Control, Settings, Text, Toggle, Upload
 from priorrec_workbench.work import Cached, announce
 
 COLUMNS = {"user_col": "User column", "item_col": "Item column", "time_col": "Time column"}
@@ -48,8 +49,13 @@ def log_controls(settings: Settings, label: str = "Log", names: Sequence[str] | 
     yield Choice("log", label, options, action=lambda settings: _select(settings["log"]))
     yield Upload("upload", "Upload a log", action=_open_upload)
     yield Text("path", "Or give its path", "orders.csv", action=_open_path)
-    if (rows := first_rows(settings)) is not None:
-        source, columns = source_of(settings), {"Detect": ""} | {name: name for name in rows.columns}
+    if (rows := first_rows(settings)) is None:
+        return
+    source, columns = source_of(settings), {"Detect": ""} | {name: name for name in rows.columns}
+    detected = source.arguments.keys() <= {"source", "items"} and readable_log(settings) is not None
+    if detected:
+        yield Toggle("choose_columns", "Choose the columns myself")
+    if not detected or settings["choose_columns"]:
         for key, title in COLUMNS.items():
             none = {"None: keep the file's order": "none"} if key == "time_col" else {}
             yield Choice(key, title, columns | none, default=getattr(source, key), action=_amend(key))
@@ -79,6 +85,14 @@ def chosen_log(settings: Settings, text: bool = False) -> Log:
     source = source_of(settings)
     log = _read(source, source.stamp)
     return log if text or log.catalog.texts is None or log.catalog.vectors is not None else _without_text(log)
+
+
+def readable_log(settings: Settings) -> Log | None:
+    """For controls, which must stay on show while a file is refused. The drawing reports why."""
+    try:
+        return chosen_log(settings, text=True)
+    except InputError:
+        return None
 
 
 def reading_code(settings: Settings, log: Log) -> str:

@@ -53,23 +53,23 @@ def prior_controls(name: str, leading: bool) -> Iterator[Control]:
         elif typing.get_origin(hints[setting]) is typing.Literal:
             yield Choice(key, label, typing.get_args(hints[setting]), default=default)
         elif hints[setting] in (int, float):
-            yield Slider(key, label.replace("N ", "Number of "), _stops(field), default=default)
+            yield Slider(key, label.replace("N ", "Number of "), _stops(field, default), default=default)
 
 
 def _opening(name: str) -> Prior:
     return prior_class(name)().replace(**OPENING.get(name, {}))
 
 
-def _stops(field: dataclasses.Field[Any]) -> list[float]:
+def _stops(field: dataclasses.Field[Any], default: float) -> list[float]:
     low = field.metadata.get("low") or 0
-    high = min(field.metadata.get("high") or np.inf, 20 * max(field.default, 1))
+    high = min(field.metadata.get("high") or np.inf, 20 * max(default, 1))
     if field.name in SIZES:
         stops = SIZES[field.name]
     elif low > 0 and high / low > 50:
         stops = ratio_steps(low, high)
     else:
         stops = [float(f"{value:.2g}") for value in np.linspace(low, high, 21)]
-    return sorted({type(field.default)(stop) for stop in stops if low <= stop <= (field.metadata.get("high") or stop)})
+    return sorted({type(default)(stop) for stop in stops if low <= stop <= (field.metadata.get("high") or stop)})
 
 
 def prior_from(settings: Settings) -> Prior:

@@ -4,6 +4,7 @@ import contextlib
 import os
 import runpy
 import secrets
+import signal
 import socket
 import sys
 import threading
@@ -29,8 +30,12 @@ def serve(front_end: FrontEnd, port: int | None = None, headless: bool = False, 
     """Runs until Ctrl-C. The server runs in this process, so that the token is on no command line."""
     module = "jupyterlab" if front_end == "jupyter" else "marimo"
     import_extra(module, "workbench")
-    os.environ[workspace.VARIABLE] = str((folder or workspace.work_folder()).absolute())
+    os.environ[workspace.WORK] = str((folder or workspace.work_folder()).absolute())
     port, token = _claim_port(port), secrets.token_urlsafe(24)
+    os.environ[workspace.UPLOADS] = str(workspace.upload_folder())
+    for name in {"SIGTERM", "SIGHUP"} & set(signal.Signals.__members__):
+        if signal.getsignal(signal.Signals[name]) is signal.SIG_DFL:
+            signal.signal(signal.Signals[name], lambda *_: sys.exit())  # An orderly exit removes the uploads.
     arguments, page = {"app": _app, "edit": _editor, "jupyter": _jupyter}[front_end](port, token)
     _in_background(lambda: _announce(port, f"http://{HOST}:{port}/{page}", headless))
     if front_end == "app":
@@ -66,6 +71,7 @@ def _jupyter(port: int, token: str) -> tuple[list[str], str]:
         "ServerApp.root_dir": workspace.work_folder(),
         "ServerApp.allow_root": True,  # As in a container.
         "ServerApp.answer_yes": True,
+        "ServerApp.tornado_settings": {"websocket_max_message_size": 1 << 30},  # An upload is one message.
         "ServerApp.log_level": "WARN",
         "MappingKernelManager.transport_encryption": "auto" if zmq.has("curve") else "disabled",
         "LabApp.log_level": "WARN",

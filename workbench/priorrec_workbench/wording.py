@@ -1,10 +1,8 @@
 """The library's messages speak of options and paths. A page has controls and uploads."""
 
 import re
-import tempfile
-from pathlib import Path
 
-from priorrec_workbench.workspace import UPLOADS
+from priorrec_workbench.workspace import upload_folder
 
 CONTROLS = {
     "--time-col none": "None under “Time column”",
@@ -18,4 +16,4 @@ CONTROLS = {
 def in_page_terms(message: str) -> str:
     for option, control in CONTROLS.items():
         message = message.replace(option, control)
-    return re.sub(re.escape(str(Path(tempfile.gettempdir()) / UPLOADS)) + r"\w+[\\/]\w+[\\/]", "", message)
+    return re.sub(re.escape(str(upload_folder())) + r"[\\/]\w+[\\/]", "", message)

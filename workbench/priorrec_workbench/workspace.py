@@ -9,14 +9,13 @@ from pathlib import Path
 from priorrec.storage import atomic_path
 
 DEFAULT_NAME = "priorrec-work"
-UPLOADS = "priorrec-uploads-"
-VARIABLE = "PRIORREC_WORK"
+WORK, UPLOADS = "PRIORREC_WORK", "PRIORREC_UPLOADS"
 
 
 def work_folder() -> Path:
     """`$PRIORREC_WORK`, else `priorrec-work` in the current folder. It is created when something is first written."""
     here = Path.cwd()
-    return Path(os.environ.get(VARIABLE) or (here if here.name == DEFAULT_NAME else here / DEFAULT_NAME)).absolute()
+    return Path(os.environ.get(WORK) or (here if here.name == DEFAULT_NAME else here / DEFAULT_NAME)).absolute()
 
 
 def notebook_folder() -> Path:
@@ -43,12 +42,17 @@ def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
 
 
 def keep_upload(name: str, content: bytes) -> Path:
-    """A private copy under the file's own name, removed when the process ends."""
-    path = Path(tempfile.mkdtemp(dir=_uploads().name)) / (Path(name).name.lstrip(".") or "upload")
+    """A private copy under the file's own name."""
+    path = Path(tempfile.mkdtemp(dir=upload_folder())) / (Path(name).name.lstrip(".") or "upload")
     path.write_bytes(content)
     return path
 
 
+def upload_folder() -> Path:
+    """The server's, for a kernel that it started; else this process's own. Its owner removes it at exit."""
+    return Path(os.environ.get(UPLOADS) or _own_uploads().name)
+
+
 @functools.cache
-def _uploads() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix=UPLOADS)
+def _own_uploads() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="priorrec-uploads-")

@@ -57,9 +57,7 @@ def take(visitor: Visitor, name: str) -> None:
         assert top and last
         right, bottom = last["x"] + last["width"] + MARGIN, last["y"] + last["height"] + MARGIN - 4
         image = image.crop((SCALE * (last["x"] - MARGIN), SCALE * (top["y"] - MARGIN), SCALE * right, SCALE * bottom))
-    image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
-        FOLDER / f"{name}.png", optimize=True
-    )
+    image.quantize(256, kmeans=1, dither=Image.Dither.NONE).save(FOLDER / f"{name}.png", optimize=True)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def mask_figure(prompt: PromptView) -> go.Figure:
     in_history, same_block = prompt.regions[:, None] == "history", prompt.blocks[:, None] == prompt.blocks
     kinds = np.where(prompt.mask, np.where(in_history, np.where(same_block, 1, 2), 3), 0).astype(np.uint8)
     colours = list(CELL_KINDS.values())
-    figure = _token_grid(f"The mask of {len(prompt.labels)} tokens", prompt.labels, 600)
+    figure = _token_grid(f"The mask of {len(prompt.labels)} tokens", prompt.labels, 580)
     gap = float(len(prompt.labels) <= 2 * LABELLED_TOKENS)
     figure.update_traces(z=kinds, zmin=0, zmax=3, colorscale=colours, showscale=False, xgap=gap, ygap=gap)
     figure.update_traces(text=prompt.reasons, hovertemplate="<b>%{y}</b> to <b>%{x}</b><br>%{text}<extra></extra>")
@@ -49,7 +49,7 @@ def mark_blocks(figure: go.Figure, prompt: PromptView) -> go.Figure:
     size, shapes, notes = len(prompt.labels), [], []
     above = {"yref": "paper", "y": 1, "yanchor": "bottom", "showarrow": False}
     for block, start, stop in _runs(prompt.blocks.tolist()):
-        name = "Query" if block == prompt.blocks[-1] else f"Example {block + 1}"
+        name = prompt_block_name(prompt, block, short=(stop - start) / size < 0.15)
         notes.append(above | {"x": (start + stop - 1) / 2, "yshift": 14, "text": name, "font_size": 11})
         if start:
             rule = {"type": "line", "line": {"color": INK, "width": 1}}
@@ -59,6 +59,10 @@ def mark_blocks(figure: go.Figure, prompt: PromptView) -> go.Figure:
         text = region if (stop - start) / size > 0.013 * len(region) else region[0]
         notes.append(above | {"x": (start + stop - 1) / 2, "text": text, "font": {"size": 10, "color": MUTED}})
     return figure.update_layout(shapes=shapes, annotations=notes, margin_t=64)
+
+
+def prompt_block_name(prompt: PromptView, block: int, short: bool = False) -> str:
+    return "Query" if block == prompt.blocks[-1] else f"{'Ex.' if short else 'Example'} {block + 1}"
 
 
 def _token_grid(title: str, labels: Sequence[str], height: int) -> go.Figure:

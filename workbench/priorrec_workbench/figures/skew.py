@@ -27,7 +27,7 @@ def ccdf_figure(synthetic: LogStatistics, target: LogStatistics) -> go.Figure:
     # Ranges move only by whole decades, so that the curve moves and the axes stay.
     widest = max(3, np.ceil(np.log10(max(synthetic.ccdf_degrees[-1], target.ccdf_degrees[-1]))))
     rarest = min(-4, np.floor(np.log10(min(synthetic.ccdf_shares[-1], target.ccdf_shares[-1]))))
-    figure.update_xaxes(log_axis(), range=[-0.05, widest + 0.05])
+    figure.update_xaxes(log_axis(), range=[-0.05, widest + 0.3])
     return figure.update_yaxes(log_axis(), range=[rarest - 0.05, 0.1], tickformat="~%")
 
 

@@ -110,4 +110,5 @@ def _attention(settings: Settings) -> tuple[np.ndarray, list[str], PromptView | 
 
 @Cached
 def _read(model: Any, history: tuple[str, ...]) -> tuple[np.ndarray, list[str], PromptView | None]:
-    return *model.attention(history), model.prompt(history) if model.family == "srpfn" else None
+    weights, labels = model.attention(history)
+    return weights, labels, model.prompt(history) if model.family == "srpfn" else None

@@ -7,7 +7,6 @@ import pandas as pd
 
 from priorrec.data.log import Log
 from priorrec.data.reading import reading_remarks
-from priorrec.errors import InputError
 from priorrec_workbench import blocks, logs
 from priorrec_workbench.blocks import Block
 from priorrec_workbench.controls import Control, Settings, Toggle
@@ -24,11 +23,8 @@ class LogPanel(Panel):
     def controls(self, settings: Settings) -> Iterator[Control]:
         yield from logs.log_controls(settings)
         yield from logs.item_controls(settings)
-        try:
-            catalog = logs.chosen_log(settings, text=True).catalog
-        except InputError:
-            return  # `draw` meets it too, after showing the rows that help to put it right.
-        if catalog.texts is not None and catalog.vectors is None:
+        log = logs.readable_log(settings)
+        if log and log.catalog.texts is not None and log.catalog.vectors is None:
             hint = "More accurate. The first fit fetches a text encoder and embeds every item, which takes minutes."
             yield Toggle("text", "Let models read item text", default=True, hint=hint)
 

@@ -9,7 +9,7 @@ from priorrec.models.srpfn.view import PromptView, prompt_layout
 from priorrec_workbench import blocks
 from priorrec_workbench.blocks import Block
 from priorrec_workbench.controls import Control, Settings, Slider
-from priorrec_workbench.figures.attention import mask_figure
+from priorrec_workbench.figures.attention import mask_figure, prompt_block_name
 from priorrec_workbench.panel import Panel
 
 
@@ -38,7 +38,7 @@ def _tokens(prompt: PromptView) -> Markup:
     """A line for each block, in the mask's colours."""
     lines = []
     for block in np.unique(prompt.blocks):
-        name = "Query" if block == prompt.blocks[-1] else f"Example {block + 1}"
+        name = prompt_block_name(prompt, block)
         token = Markup('<span class="wb-{}">{}</span>')
         tokens = (token.format(prompt.regions[at], prompt.labels[at]) for at in np.flatnonzero(prompt.blocks == block))
         lines.append(Markup("<div><b>{}</b>{}</div>").format(name, Markup().join(tokens)))
