@@ -3,6 +3,8 @@
 import contextlib
 from typing import Any
 
+import torch
+
 from priorrec.devices import seeded
 from priorrec.errors import InputError
 from priorrec.provenance import provenance
@@ -59,6 +61,11 @@ def _train(task: Task, run: Run, ranks: Ranks, plan: dict[str, Any]) -> None:
         except Exception as error:
             with contextlib.suppress(InputError):  # The disk may be what failed.
                 run.update(status="failed", error=str(error))
+            if isinstance(error, torch.OutOfMemoryError):
+                raise InputError(
+                    "The GPU ran out of memory. Free it and resume, or start again with a smaller batch and a larger "
+                    "train.accumulate."
+                ) from error
             raise
     run.update(status="finished" if finished else "stopped")
     if finished:
