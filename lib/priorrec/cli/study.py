@@ -27,28 +27,24 @@ def study(
     backend: Backend = "local",
 ) -> None:
     """Run ablations. An interrupted study skips what is done."""
-    from priorrec.registry import choose
     from priorrec.studies.registry import STUDIES
 
     if not names:
         width = max(map(len, STUDIES))
         typer.echo("\n".join(f"{name:{width}}  {declared.question}" for name, declared in STUDIES.items()))
         return
-    for name in names:
-        choose(STUDIES, name, "study")
     if items and len(logs or []) != 1:
         raise InputError("--items describes one log. Give exactly one --log with it.")
 
     from priorrec.data.reading import read_log
-    from priorrec.studies.records import read_studies
+    from priorrec.studies.frames import ordered_studies
     from priorrec.studies.runner import run_study
     from priorrec.studies.tables.studies import study_tables
 
     read, report = [read_log(log, items) for log in logs or []], functools.partial(typer.echo, err=True)
-    for name in names:
-        rows = run_study(
-            name, out, size, read, models=models, events=events, redo=redo, jobs=jobs, backend=backend, report=report
-        )
-        ran = set(zip(rows["study"], rows["size"], rows["log"], strict=True))
-        records = [kept for kept in read_studies(out) if (kept["study"], kept["size"], kept["data"]["name"]) in ran]
-        typer.echo("\n".join(table.markdown() for table in study_tables(records)))
+    rows = run_study(
+        names, out, size, read, models=models, events=events, redo=redo, jobs=jobs, backend=backend, report=report
+    )
+    ran = set(zip(rows["study"], rows["size"], rows["log"], strict=True))
+    records = [kept for kept in ordered_studies(out) if (kept["study"], kept["size"], kept["data"]["name"]) in ran]
+    typer.echo("\n".join(table.markdown() for table in study_tables(records)), nl=False)

@@ -6,11 +6,11 @@ from priorrec.studies.design import Size
 STUDIES = evidence.STUDIES | srpfn.STUDIES | mpt.STUDIES | protocol.STUDIES
 
 SMALL_BACKBONE = {
-    "network": {"layers": 2, "width": 64, "input_scale": 8},
+    "network": {"layers": 3, "width": 64, "start": "look-back"},
     "prior": {"length": 256},
-    "chains": 8,
-    "short_length": 64,
-    "train": {"steps": 2000, "compile": "off"},
+    "chains": 32,
+    "short_share": 0.6,
+    "train": {"steps": 800, "compile": "off"},
 }
 SIZES = {
     "smoke": Size(

@@ -1,5 +1,6 @@
 """Run a study: plan its trials, pretrain and measure what is missing, and keep its records current."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +15,7 @@ from priorrec.data.reading import read_log
 from priorrec.errors import InputError
 from priorrec.registry import choose
 from priorrec.storage import PathLike, read_json
-from priorrec.studies.design import Study
+from priorrec.studies.design import Size, Study
 from priorrec.studies.frames import study_rows
 from priorrec.studies.identity import check_names
 from priorrec.studies.ledger import Ledger, size_label
@@ -28,7 +29,7 @@ LogSpec = Log | PathLike
 
 
 def run_study(
-    name: str,
+    name: str | Sequence[str],
     out: PathLike = "runs/studies",
     size: str = "quick",
     logs: LogSpec | Sequence[LogSpec] | None = None,
@@ -42,26 +43,34 @@ def run_study(
 ) -> pd.DataFrame:
     """Run what the folder `out` still lacks of the named study, and return its rows as `study_frame` does.
 
-    `logs` and `models` replace the study's own. `events="valid"` leaves the test events unread, for choosing
-    settings. `redo` measures again, but keeps finished pretraining runs.
+    Several studies in one call share their workers and their fits. `logs` and `models` replace a study's own.
+    `events="valid"` leaves the test events unread, for choosing settings.
+    `redo` measures again, but keeps finished pretraining runs.
     """
     workers = Workers.from_dict({"jobs": jobs, "backend": backend})
-    budget = choose(SIZES, size, "size")
-    study = replace(_with_models(choose(STUDIES, name, "study").at(size), name, models), events=events)
-    ledgers, folder = [], Path(out).absolute()  # Workers may have another working directory.
-    for log in _read_logs(study, logs, report):
-        trials = [Trial.plan(study, spec, arm, log, budget, folder) for spec in study.models for arm in study.arms]
-        if len({trial.series for trial in trials}) < len(study.models):
-            raise InputError("Two of the models have the same name. Name each once, or rename a folder.")
-        ledgers.append(Ledger(name, size_label(size, events), study.among(_series(trials)), log, trials))
-    failures = _complete(ledgers, redo, workers, report)
-    if failures:
-        raise InputError(f"{len(failures)} of {name}'s runs failed; the others are stored in {out}. {failures[0]}")
+    budget, folder = choose(SIZES, size, "size"), Path(out).absolute()  # Workers may work in another directory.
+    names = [name] if isinstance(name, str) else name
+    studies = {one: _with_models(choose(STUDIES, one, "study").at(size), one, models) for one in names}
+    specs: Sequence[Any] = logs if isinstance(logs, list | tuple) else [] if logs is None else [logs]
+    given = [spec if isinstance(spec, Log) else read_log(spec) for spec in specs]
+    check_names(given)
+    read_own = functools.cache(read_log)
+    ledgers = [
+        _plan(one, size_label(size, events), replace(study, events=events), log, budget, folder)
+        for one, study in studies.items()
+        for log in {log.name: log for log in given}.values() or map(read_own, _own_logs(study, report))
+    ]
+    if failures := _complete(ledgers, redo, workers, report):
+        raise InputError(f"{len(failures)} of the runs failed; the others are stored in {out}. {failures[0]}")
     return study_rows([read_json(ledger.path, STUDY) for ledger in ledgers])
 
 
-def _series(trials: Sequence[Trial]) -> list[str]:
-    return list(dict.fromkeys(trial.series for trial in trials))
+def _plan(name: str, label: str, study: Study, log: Log, size: Size, out: Path) -> Ledger:
+    trials = [Trial.plan(study, spec, arm, log, size, out) for spec in study.models for arm in study.arms]
+    series = list(dict.fromkeys(trial.series for trial in trials))
+    if len(series) < len(study.models):
+        raise InputError("Two of the models have the same name. Name each once, or rename a folder.")
+    return Ledger(name, label, study.among(series), log, trials)
 
 
 def _with_models(study: Study, name: str, models: str | Sequence[str] | None) -> Study:
@@ -70,13 +79,6 @@ def _with_models(study: Study, name: str, models: str | Sequence[str] | None) ->
     if not study.takes_any_model:
         raise InputError(f"The study {name} sets or pretrains its own models. Name none.")
     return replace(study, models=[models] if isinstance(models, str) else list(models))
-
-
-def _read_logs(study: Study, logs: LogSpec | Sequence[LogSpec] | None, report: Report) -> list[Log]:
-    given: Sequence[Any] = logs if isinstance(logs, list | tuple) else [] if logs is None else [logs]
-    read = [spec if isinstance(spec, Log) else read_log(spec) for spec in given or _own_logs(study, report)]
-    check_names(read)
-    return list({log.name: log for log in read}.values())
 
 
 def _own_logs(study: Study, report: Report) -> list[str]:
@@ -90,7 +92,7 @@ def _complete(ledgers: Sequence[Ledger], redo: bool, workers: Workers, report: R
     """Run the missing trials. Returns a line for each failure."""
     trials = {trial.folder: trial for ledger in ledgers for trial in ledger.trials}
     done = set() if redo else {folder for folder, trial in trials.items() if trial.is_stored}
-    report(f"{ledgers[0].name}: {len(done)} of {len(trials)} trials are already stored.")
+    report(f"{len(done)} of {len(trials)} trials are already stored.")
     for ledger in ledgers:
         ledger.update(done)
     pending = [trial for folder, trial in trials.items() if folder not in done]
@@ -113,5 +115,6 @@ def _complete(ledgers: Sequence[Ledger], redo: bool, workers: Workers, report: R
             continue
         done.update(trial.folder for trial in group)
         for ledger in ledgers:
-            ledger.update(done)
+            if any(trial.fit_key == group[0].fit_key for trial in ledger.trials):
+                ledger.update(done)
     return failures

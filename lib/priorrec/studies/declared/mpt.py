@@ -5,7 +5,7 @@ import functools
 from priorrec.studies.design import ANOTHER_SEED, Arm, Study
 
 PAPER_LOGS = ("beauty", "toys", "sports")
-mpt_study = functools.partial(Study, models=["mpt"], logs=["scientific"], full={"logs": PAPER_LOGS})
+mpt_study = functools.partial(Study, models=["mpt"], logs=["luxury_beauty", "scientific"], full={"logs": PAPER_LOGS})
 BACKBONES = [
     Arm("Markovian", model="mpt"),
     Arm("another seed", {"seed": 100}, model="mpt"),
@@ -19,7 +19,7 @@ def _language_model(name: str) -> Arm:
 
 
 def _widths(*widths: int) -> list[Arm]:
-    return [Arm(width, recipe={"network": {"width": width, "input_scale": round(width**0.5)}}) for width in widths]
+    return [Arm(width, recipe={"network": {"width": width}}) for width in widths]
 
 
 def _states(*counts: int) -> list[Arm]:
@@ -43,8 +43,8 @@ STUDIES = {
     ),
     "mpt-tokens": mpt_study(
         question="Does more pretraining close MPT's Bayes gap, and does that make it a better recommender?",
-        factor="share of the token budget",
-        arms=[Arm(share, recipe={}, budget=share) for share in (0.001, 0.1, 0.3, 1)] + [ANOTHER_SEED],
+        factor="token budget",
+        arms=[Arm(share, recipe={}, budget=share) for share in (0.001, 0.1, 0.3, 1, 3)] + [ANOTHER_SEED],
         reference="1",
     ),
     "mpt-width": mpt_study(
@@ -60,6 +60,7 @@ STUDIES = {
         factor="backbone",
         arms=[*BACKBONES, _language_model("EleutherAI/pythia-14m")],
         reference="Markovian",
+        logs=["scientific"],
         smoke={"arms": BACKBONES},
         full={"arms": [*BACKBONES, _language_model("Qwen/Qwen2.5-0.5B")], "logs": PAPER_LOGS},
     ),
@@ -69,5 +70,6 @@ STUDIES = {
         models=["mpt", "mpt-random", "sasrec", "evidence"],
         arms=[Arm(share, share=share) for share in (0.1, 0.3, 1)],
         reference="mpt",
+        logs=["scientific"],
     ),
 }

@@ -35,6 +35,8 @@ STUDIES = {
         factor="order of ties",
         arms=[Arm(ties, protocol={"ties": ties}) for ties in ("file", "shuffle")],
         reference="file",
+        models=["evidence", "sasrec", "counts", "markov"],
+        logs=["beauty"],  # 44% of its steps are ties; the smaller logs have none.
     ),
     "split": any_model_study(
         question="Do the models keep their order when no later event may be fitted?",

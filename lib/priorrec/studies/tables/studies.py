@@ -13,7 +13,6 @@ PRETRAINING_COLUMNS = {
     "parameters": ("parameters", "{:,.0f}"),
     "tokens": ("tokens", "{:,.0f}"),
     "gap": ("Bayes gap", "{:.3f}"),
-    "synthetic_hr@1": ("HR@1 on its prior", "{:.3f}"),
 }
 
 
