@@ -1,6 +1,4 @@
 PYTHON ?= python3
-# Tools find each other on the path: nbval starts its kernel as `python`.
-export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
 .PHONY: workbench test lint notebooks screenshots table

@@ -6,7 +6,6 @@ change on the page, and each click goes to a value that is not cached yet.
 Usage: python benchmarks/workbench.py [app] [jupyter]
 """
 
-import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -24,7 +23,7 @@ SLIDERS = {
     "attention": ["k"],
     "bayes_limit": ["alpha", "context"],
 }
-CLICKS = (0.12, 0.88, 0.62)
+CLICKS = (0.97, 0.6, 0.1)  # Shares of a slider's length.
 PAGE_LOADS = 2
 QUIET_MS = 700
 
@@ -45,8 +44,8 @@ addEventListener("pointerdown", () => { window.clickedAt = performance.now(); },
 
 def settled_seconds(visitor: Visitor, since: str) -> float:
     quiet = f"window.changedAt > {since} && performance.now() - window.changedAt > {QUIET_MS}"
-    visitor.page.wait_for_function(quiet, polling=100)
-    return visitor.page.evaluate(f"(window.changedAt - {since}) / 1000")
+    visitor.page.wait_for_function(quiet, polling=100, timeout=20_000)
+    return visitor.page.evaluate(f"Math.round((window.changedAt - {since}) / 10) / 100")
 
 
 def open_page(visitor: Visitor, name: str) -> float:
@@ -60,7 +59,7 @@ def slide(visitor: Visitor, key: str, share: float) -> float:
     return settled_seconds(visitor, "window.clickedAt")
 
 
-def measure(front_end: str) -> dict[str, dict[str, float]]:
+def measure(front_end: str) -> dict[str, dict[str, list[float]]]:
     """In Jupyter, only sliders: opening a notebook there starts a kernel, which is never warm."""
     pages, sliders, app = {}, {}, front_end == "app"
     with (
@@ -75,10 +74,10 @@ def measure(front_end: str) -> dict[str, dict[str, float]]:
         for name in PAGES if app else SLIDERS:
             seconds = [open_page(visitor, name) for _ in range(PAGE_LOADS if app else 1)]
             if app:
-                pages[name] = round(max(seconds), 2)
+                pages[name] = seconds
             for key in SLIDERS.get(name, ()):
-                sliders[f"{name}/{key}"] = round(statistics.median(slide(visitor, key, share) for share in CLICKS), 2)
-    return {"slowest_page_seconds": pages, "median_slider_seconds": sliders}
+                sliders[f"{name}/{key}"] = [slide(visitor, key, share) for share in CLICKS]
+    return {"page_seconds": pages, "slider_seconds": sliders}
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def _(pr, tempfile):
     # `run_study` gives a row for each trial and metric. Each difference is paired with the model's reference arm.
     with tempfile.TemporaryDirectory() as folder:
         trials = pr.run_study("shuffles", folder, size="smoke")
-    trials.query("metric == 'ndcg@10' and series == 'markov'")[["arm", "value", "difference"]].round(2)
+    trials.query("metric == 'ndcg@10' and series == 'markov'").set_index("arm")[["value", "difference"]].round(2)
 
 
 @app.cell

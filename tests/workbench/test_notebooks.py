@@ -25,6 +25,13 @@ def test_twins_have_the_same_cells_and_show_the_pages_panels(name):
     assert re.findall(r"wb\.(\w+Panel)\(", page.read_text(encoding="utf-8")) == list(PANELS[name])
 
 
+@pytest.mark.parametrize("name", PAGES)
+def test_the_app_runs_no_cell_after_the_panels(name):
+    lessons = (notebook_folder() / f"{name}.py").read_text(encoding="utf-8").split("mo.stop(")[1]
+    arguments = re.findall(r"def _\((.*)\):", lessons)
+    assert arguments and all(arguments), "a cell that uses nothing of the stopped cell's would run in the app"
+
+
 @pytest.mark.parametrize("name", [*PAGES, "quickstart"])
 def test_stored_outputs_are_checked_and_hold_no_widget_state(name):
     text = (notebook_folder() / f"{name}.ipynb").read_text(encoding="utf-8")

@@ -152,7 +152,9 @@ def test_the_threshold_keeps_the_edges_that_enough_users_share(shop):
     baskets = pd.read_csv(shop).pipe(lambda rows: pd.crosstab(rows["customer_id"], rows["product_id"])).to_numpy()
     for threshold in (1, 20):
         board.change("threshold", threshold)
-        assert len(figures(board)[1].data[0].x) == 3 * np.count_nonzero(np.triu(baskets.T @ baskets, 1) >= threshold)
+        assert figures(board)[1].layout.shapes[0].path.count("L") == np.count_nonzero(
+            np.triu(baskets.T @ baskets, 1) >= threshold
+        )
 
 
 def test_the_mask_is_drawn_as_the_model_has_it():

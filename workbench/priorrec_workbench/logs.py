@@ -147,8 +147,9 @@ def _open_path(settings: Settings) -> dict[str, Any] | None:
 
 
 def _amend(key: str) -> Action:
-    def amend(settings: Settings) -> None:
+    def amend(settings: Settings) -> dict[str, Any]:
         _opened[settings["log"]] = replace(source_of(settings), **{key: str(settings[key])})
+        return _select(settings["log"])  # Other columns make another log.
 
     return amend
 

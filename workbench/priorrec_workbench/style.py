@@ -2,7 +2,7 @@
 
 import functools
 import html
-import zlib
+import re
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,7 @@ _AXIS = {
     "gridcolor": GRID,
     "linecolor": FAINT,
     "zeroline": False,
+    "ticklabelstandoff": 4,
     "automargin": True,
     "title": {"font": {"size": 12, "color": MUTED}, "standoff": 8},
     "tickfont": {"size": 11, "color": MUTED},
@@ -83,9 +84,9 @@ def new_figure(title: str, x: str = "", y: str = "", height: int = 320, legend: 
 
 
 def model_colour(label: str) -> str:
-    """The same for `evidence`, `evidence + text` and `evidence (runs/a)`."""
-    name = label.partition(" ")[0]
-    return MODEL_COLOURS.get(name) or GROUPS[zlib.crc32(name.encode()) % len(GROUPS)]
+    """The same for `evidence`, `evidence + text` and `evidence (runs/a)`, and for a paper's spelling."""
+    name = label.lower().replace(" + lora", "-lora").replace("sr-pfn", "srpfn")
+    return MODEL_COLOURS.get(re.split(r"[ ,+]", name)[0], MUTED)
 
 
 def plain(text: object, longest: int = 120) -> str:

@@ -55,7 +55,9 @@ def store(name: str) -> None:
     cells = twin_cells(path.with_suffix(".py")) if name in PAGES else nbformat.read(path, 4).cells
     notebook = new_notebook(cells=cells)
     with tempfile.TemporaryDirectory() as folder:
-        NotebookClient(notebook, store_widget_state=False, record_timing=False).execute(cwd=folder)
+        NotebookClient(notebook, store_widget_state=False, record_timing=False, coalesce_streams=True).execute(
+            cwd=folder
+        )
     notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"

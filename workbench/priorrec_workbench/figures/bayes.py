@@ -28,7 +28,7 @@ def loss_by_position(losses: pd.DataFrame) -> go.Figure:
 
 def transition_matrix(title: str, matrix: np.ndarray, scale: bool = False) -> go.Figure:
     """[states, states]; a row of NaN stays blank."""
-    figure = new_figure(title, "Next state", "State", 300)
+    figure = new_figure(title, "Next state", "State", 270)
     figure.add_heatmap(
         z=matrix.astype(np.float32),
         zmin=0,

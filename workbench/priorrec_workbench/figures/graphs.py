@@ -13,6 +13,7 @@ def item_map(
     title: str, places: np.ndarray, communities: np.ndarray, names: Sequence[str], counts: np.ndarray, height: int = 420
 ) -> go.Figure:
     """`places` is [items, 2]. Area follows `counts`, and communities past the palette's end are grey."""
+    typical = 7 if len(places) <= 500 else 4.5
     figure = new_figure(title, height=height)
     figure.add_scatter(
         x=places[:, 0].astype(np.float32),
@@ -23,7 +24,7 @@ def item_map(
             "colorscale": [*GROUPS, FAINT],
             "cmin": 0,
             "cmax": len(GROUPS),
-            "size": np.clip(7 * np.sqrt(counts / np.median(counts)), 4, 20).astype(np.float32),
+            "size": (typical * np.clip(np.sqrt(counts / np.median(counts)), 0.6, 2.8)).astype(np.float32),
             "line": {"color": "white", "width": 0.6},
             "opacity": 0.92,
         },
@@ -34,11 +35,9 @@ def item_map(
 
 
 def add_edges(figure: go.Figure, places: np.ndarray, edges: scipy.sparse.coo_array) -> go.Figure:
-    """Lines below the points of an `item_map`."""
-    path = np.full((edges.nnz, 3, 2), np.nan, np.float32)
-    path[:, 0], path[:, 1] = places[edges.row], places[edges.col]
-    shade = float(np.clip(8 / np.sqrt(edges.nnz + 1), 0.12, 0.5))
-    line = {"color": f"rgba(91,104,119,{shade:.2f})", "width": 0.6, "simplify": False}
-    figure.add_scatter(x=path[..., 0].ravel(), y=path[..., 1].ravel(), mode="lines", line=line, hoverinfo="skip")
-    figure.data = figure.data[::-1]
-    return figure
+    """Lines below the points of an `item_map`. They are one shape: a trace would make an element of each."""
+    ends = np.hstack([places[edges.row], places[edges.col]])
+    path = "".join("M{:.2f},{:.2f}L{:.2f},{:.2f}".format(*edge) for edge in ends.tolist())
+    shade = float(np.clip(8 / np.sqrt(edges.nnz + 1), 0.15, 0.5))
+    line = {"color": f"rgba(91,104,119,{shade:.2f})", "width": 0.6}
+    return figure.add_shape(type="path", path=path, line=line, layer="below", visible=bool(path))

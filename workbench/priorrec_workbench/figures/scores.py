@@ -36,15 +36,15 @@ def interval_bars(frame: pd.DataFrame, title: str, metric: str) -> go.Figure:
         orientation="h",
         marker={"color": ["white" if is_quoted else hue for is_quoted, hue in zip(quoted, colours, strict=True)]},
         marker_line={"color": colours, "width": 1.5},
-        error_x={
-            "array": (frame["high"] - frame["value"]).tolist(),
-            "arrayminus": (frame["value"] - frame["low"]).tolist(),
-            "color": INK,
-            "thickness": 1,
-            "width": 3,
-        },
         customdata=[plain(label) for label in frame["label"]],
         hovertemplate="%{customdata}: %{x:.4f}<extra></extra>",
+    )
+    figure.add_scatter(
+        x=[end for row in frame.itertuples() for end in (row.low, row.high, None)],
+        y=[row for row in range(len(frame)) for _ in range(3)],
+        mode="lines",
+        line={"color": INK, "width": 1.2},
+        hoverinfo="skip",
     )
     figure.add_scatter(
         x=frame["high"].fillna(frame["value"]).tolist(),

@@ -65,7 +65,7 @@ class MatrixPanel(Panel):
 
     def controls(self, settings: Settings) -> Iterator[Control]:
         stops = [1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024]
-        yield Slider("context", "States read so far", stops, default=128)
+        yield Slider("context", "States read so far", stops, default=256)
         yield Slider("seed", "Chain", range(20), default=0)
 
     def draw(self, settings: Settings) -> Iterator[Block]:

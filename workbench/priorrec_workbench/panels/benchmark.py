@@ -47,10 +47,14 @@ class BenchmarkPanel(Panel):
         ours, theirs = stored[stored["log"] == log], quoted[quoted["log"] == log]
         theirs = theirs if settings["all_quoted"] else theirs.nlargest(BEST_QUOTED, "value")
         mark = theirs["same_data"].map({True: "", False: " *"}).astype(str)
-        theirs = theirs.assign(label=theirs["model"] + " (" + theirs["source"] + ")" + mark)
+        theirs = theirs.assign(label=theirs["model"] + ", quoted" + mark)
         yield interval_bars(pd.concat([ours, theirs]), log, metric)
         caveat = "" if theirs["same_data"].all() else "\n* On another cut of the data: context, not a comparison."
-        yield blocks.note(f"{ours['caption'].iloc[0]}.{caveat}")
+        sources = "".join(
+            f"\n{', '.join(names)}: quoted from {reference}"
+            for reference, names in theirs.groupby("reference")["model"]
+        )
+        yield blocks.note(f"{ours['caption'].iloc[0]}.{sources}{caveat}")
         table = stored.pivot(index="label", columns="log", values="value").sort_values(log, ascending=False)
         cells = table.map("{:.4f}".format, na_action="ignore").rename_axis("Model").reset_index()
         yield blocks.folded(f"{metric.upper()} on every log", blocks.table(cells, table.columns, ["Model"]))
