@@ -12,7 +12,7 @@ from priorrec.priors.behaviour_catalog import MACRO, MICRO, draw_catalog, draw_v
 from priorrec.priors.behaviour_users import Habits, simulate_users
 from priorrec.priors.world import Prior, World
 
-KINDS = {"purchases": 0.45, "long histories": 0.2, "baskets": 0.15, "sessions": 0.2}
+KINDS = {"purchases": 0.38, "long histories": 0.18, "baskets": 0.14, "sessions": 0.18, "paths": 0.12}
 LONGEST_HISTORY = 250
 
 
@@ -22,7 +22,7 @@ class BehaviourPrior(Prior):
 
     n_items: int = setting(3000, 20, 1_000_000)
     n_users: int = setting(6000, 10, 5_000_000)
-    min_length: int = setting(4, 2, 30)
+    min_length: int = setting(4, 1, 30)
     extra_length: float = setting(5.0, 0.5, 120)  # The mean number of events beyond `min_length`.
     popularity_spread: float = setting(0.8, 0, 2.5)  # The standard deviation of log popularity.
     focus: float = setting(0.5, 0.02, 0.98)  # The share of related steps that stay in a small group.
@@ -39,6 +39,7 @@ class BehaviourPrior(Prior):
     same_visit: float = setting(0.45, 0, 1)  # The chance that an event shares the visit of the one before.
     visit_order: Literal["chosen", "catalogue", "shuffled"] = "catalogue"
     clock: Literal["none", "visit", "event"] = "visit"  # What has a timestamp of its own.
+    min_item_events: int = setting(0, 0, 10)  # Rarer items are left out, as in most published logs.
     text: bool = False
 
     @classmethod
@@ -53,34 +54,36 @@ class BehaviourPrior(Prior):
             return str(rng.choice(list(chances), p=list(chances.values())))
 
         settings: dict[str, Any] = {
-            "n_items": int(between(1500, 7000)),
+            "n_items": int(between(1500, 12_000)),
             "min_length": int(rng.integers(3, 6)),
             "extra_length": between(1.5, 9),
-            "popularity_spread": rng.uniform(0.4, 1.3),
-            "focus": rng.uniform(0.15, 0.85),
-            "from_last": between(0.1, 1),
-            "from_earlier": between(0.1, 1),
+            "popularity_spread": rng.uniform(0.4, 1.5),
+            "focus": rng.uniform(0.3, 0.95),
+            "from_last": between(0.15, 1),
+            "from_earlier": between(0.15, 1),
             "from_taste": between(0.1, 1),
-            "from_peer": sometimes(0.7, between(0.02, 0.3)),
+            "from_peer": sometimes(0.4, between(0.01, 0.15)),
             "from_popularity": between(0.03, 0.6),
             "link_share": between(0.03, 0.5),
             "series_share": sometimes(0.4, between(0.01, 0.3)),
-            "repeat_share": sometimes(0.15, between(0.03, 0.4)),
-            "era_pull": sometimes(0.75, between(1, 14)),
+            "repeat_share": sometimes(0.2, between(0.03, 0.5)),
+            "era_pull": sometimes(0.75, between(1, 25)),
             "same_visit": rng.uniform(0.1, 0.75),
             "visit_order": one_of(catalogue=0.6, shuffled=0.2, chosen=0.2),
             "clock": one_of(visit=0.6, event=0.1, none=0.3),
+            "min_item_events": 5 if rng.random() < 0.4 else 0,
             "text": bool(rng.random() < 0.55),
         }
-        kind, events_per_item = one_of(**KINDS), between(7, 35)
+        kind, events_per_item = one_of(**KINDS), between(6, 32)
         if kind == "long histories":
             settings |= {"n_items": int(between(1000, 4500)), "min_length": int(rng.integers(5, 20))}
             settings |= {"extra_length": between(10, 70), "from_taste": between(0.2, 1), "from_last": between(0.05, 1)}
             settings |= {"popularity_spread": rng.uniform(0.5, 1.7), "clock": one_of(visit=0.3, event=0.2, none=0.5)}
+            settings |= {"same_visit": rng.uniform(0.1, 0.95)}
             events_per_item = between(10, 110)
         elif kind == "baskets":
             settings |= {"n_items": int(between(800, 3000)), "extra_length": between(4, 35), "same_visit": 1.0}
-            settings |= {"visit_order": one_of(shuffled=0.7, catalogue=0.1, chosen=0.2), "focus": rng.uniform(0.4, 0.9)}
+            settings |= {"visit_order": one_of(shuffled=0.8, catalogue=0.1, chosen=0.1), "focus": rng.uniform(0.4, 0.9)}
             settings |= {
                 "repeat_share": 0.0,
                 "from_peer": between(0.03, 0.6),
@@ -89,14 +92,25 @@ class BehaviourPrior(Prior):
             events_per_item = between(25, 160)
         elif kind == "sessions":
             settings |= {"min_length": 2, "extra_length": between(1, 7), "focus": rng.uniform(0.5, 0.97)}
-            settings |= {"repeat_share": sometimes(0.75, between(0.05, 0.5)), "from_popularity": between(0.01, 0.15)}
+            settings |= {"repeat_share": sometimes(0.75, between(0.05, 0.5)), "from_popularity": between(0.005, 0.1)}
+            settings |= {"from_taste": between(0.02, 0.5), "from_earlier": between(0.3, 1)}
             settings |= {
                 "same_visit": rng.uniform(0.7, 1),
                 "visit_order": "chosen",
                 "clock": one_of(event=0.5, none=0.5),
             }
+        elif kind == "paths":  # Courses, menus, episodes: few items, taken in a fairly fixed order.
+            settings |= {"n_items": int(between(100, 1500)), "extra_length": between(2, 30), "from_last": 1.0}
+            settings |= {name: between(0.01, 0.4) for name in ("from_earlier", "from_taste", "from_popularity")}
+            settings |= {"link_share": rng.uniform(0.2, 0.95), "series_share": sometimes(0.5, rng.uniform(0.1, 0.9))}
+            settings |= {"visit_order": "chosen", "repeat_share": sometimes(0.3, between(0.03, 0.3))}
+            events_per_item = between(10, 150)
+        if rng.random() < 0.15:  # A young or unfiltered log.
+            settings |= {"min_length": int(rng.integers(1, settings["min_length"] + 1)), "min_item_events": 0}
+            settings |= {"n_items": int(settings["n_items"] * between(0.3, 1))}
+            events_per_item *= between(0.1, 0.5)
         mean_length = settings["min_length"] + settings["extra_length"]
-        return cls(n_users=int(np.clip(settings["n_items"] * events_per_item / mean_length, 800, 30_000)), **settings)
+        return cls(n_users=int(np.clip(settings["n_items"] * events_per_item / mean_length, 300, 30_000)), **settings)
 
     def sample(self, seed: int = 0) -> World:
         rng = np.random.default_rng(seed)
@@ -107,7 +121,7 @@ class BehaviourPrior(Prior):
         lengths = np.minimum(self.min_length + np.round(extra), longest).astype(np.int64)
         sources = np.array([self.from_last, self.from_earlier, self.from_taste, self.from_peer, self.from_popularity])
         habits = Habits(
-            sources=sources * rng.lognormal(0, rng.uniform(0.2, 1.2), (self.n_users, len(sources))),
+            sources=sources * rng.lognormal(0, rng.uniform(0.2, 1.8), (self.n_users, len(sources))),
             link_share=self.link_share,
             series_share=self.series_share,
             repeat_share=self.repeat_share,
@@ -130,6 +144,9 @@ class BehaviourPrior(Prior):
             seconds = np.cumsum(np.ceil(rng.lognormal(3.5, 1, len(items)))).astype(np.int64)
             since_start = seconds - np.repeat(seconds[histories.offsets[:-1]], lengths)
             histories = Histories.from_lengths(lengths, items, times + since_start)
-        vectors = draw_vectors(rng, catalog) if self.text else None
-        log = Log.from_world(histories, self.n_items, "behaviour prior", vectors)
-        return World(log, catalog.groups[MICRO], catalog.groups[MACRO])
+        counts = np.bincount(items, minlength=self.n_items)
+        kept = counts >= min(self.min_item_events, np.median(counts))
+        vectors = draw_vectors(rng, catalog)[kept] if self.text else None
+        histories = histories.renumber(np.where(kept, np.cumsum(kept) - 1, -1))
+        log = Log.from_world(histories, int(kept.sum()), "behaviour prior", vectors).with_histories(histories)
+        return World(log, catalog.groups[MICRO][kept], catalog.groups[MACRO][kept])

@@ -34,8 +34,8 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 def draw_catalog(rng: np.random.Generator, n_items: int, popularity_spread: float, focus: float) -> Items:
     family = _assign(rng, n_items, n_items / log_uniform(rng, 2, 12))
     n_families = family.max() + 1
-    micro = _assign(rng, n_families, n_items / log_uniform(rng, 20, 200))[family]
-    macro = _assign(rng, micro.max() + 1, log_uniform(rng, 4, 30))[micro]
+    micro = _assign(rng, n_families, n_items / log_uniform(rng, 12, 160))[family]
+    macro = _assign(rng, micro.max() + 1, log_uniform(rng, 4, 60))[micro]
     brand = _assign(rng, n_families, n_items / log_uniform(rng, 5, 60))[family]
     if rng.random() < 0.5:  # Brands that keep to one part of the catalogue.
         brand = _renumber(brand // (macro.max() + 1) * (macro.max() + 1) + macro)
@@ -47,7 +47,7 @@ def draw_catalog(rng: np.random.Generator, n_items: int, popularity_spread: floa
     log_popularity = popularity_spread * (
         rng.normal(size=n_items) + rng.normal(0, rng.uniform(0, 0.7), n_families)[family]
     )
-    appeal = np.exp(log_popularity * rng.uniform(0.7, 1))
+    appeal = np.exp(log_popularity * rng.uniform(0.55, 1))
     members = np.argsort(groups, axis=1, kind="stable")
     mass = np.pad(np.cumsum(appeal[members], axis=1), ((0, 0), (1, 0)))
     ends = [np.cumsum(np.bincount(level))[level] for level in groups]
@@ -89,10 +89,10 @@ def draw_vectors(rng: np.random.Generator, items: Items) -> np.ndarray:
         return (centres / np.linalg.norm(centres, axis=1, keepdims=True))[groups] * log_uniform(rng, low, high)
 
     parts = [directions(items.groups[level], 0.3, 1.2) for level in (FAMILY, BRAND, MICRO, MACRO)]
-    parts += [directions(np.arange(n_items), 0.3, 1.2), directions(_assign(rng, n_items, n_items / 50), 0.1, 1)]
+    parts += [directions(np.arange(n_items), 0.4, 1.5), directions(_assign(rng, n_items, n_items / 50), 0.1, 1)]
     parts += [items.style / np.linalg.norm(items.style[0]) * log_uniform(rng, 0.02, 0.6)]
     vectors = np.hstack(parts, dtype=np.float32)
-    vectors += rng.standard_normal(vectors.shape, np.float32) * log_uniform(rng, 0.01, 0.1)
+    vectors += rng.standard_normal(vectors.shape, np.float32) * log_uniform(rng, 0.02, 0.12)
     if rng.random() < 0.15:
         vectors[rng.random(n_items) < rng.uniform(0, 0.4)] = 0  # Items without text.
     return vectors
@@ -111,8 +111,11 @@ def _renumber(groups: np.ndarray) -> np.ndarray:
 def _level_odds(rng: np.random.Generator, others: np.ndarray, focus: float) -> np.ndarray:
     """`others` [items, levels] is the popularity of the rest of each group; fuller groups hold users longer."""
     pull = (others / (others.mean(axis=0) + 1e-9)) ** rng.uniform(0.3, 0.9)
-    fine = np.array([1, 0.3, 0.5 * (rng.random() < 0.6), 0.5, 1]) * rng.lognormal(0, 0.7, 5)
-    coarse = np.array([1, 1.0]) * rng.lognormal(0, 0.7, 2)
+    family = log_uniform(rng, 0.3, 3)
+    line = log_uniform(rng, 0.1, 1)
+    cohort = log_uniform(rng, 0.02, 2)
+    brand = log_uniform(rng, 0.1, 1.5)
+    fine, coarse = np.array([family, line, cohort, brand, 1]), np.array([log_uniform(rng, 0.3, 3), 1])
     odds = []
     for share, narrowness in ((focus, 1), (focus * rng.uniform(0.6, 1), 0.7), (focus * rng.uniform(0.2, 0.8), 0.3)):
         small = fine * [narrowness, narrowness, 1, 1, 1] * rng.lognormal(0, 0.3, 5)

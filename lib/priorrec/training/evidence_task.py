@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import json
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -19,6 +19,7 @@ from priorrec.models.evidence.evidence import Evidence
 from priorrec.models.evidence.examples import WIDTH, Examples, draw_examples, hide_last
 from priorrec.models.evidence.layout import feature_count
 from priorrec.models.evidence.network import EvidenceNetwork, NetworkConfig
+from priorrec.models.evidence.ridge import SMALLEST_BLOCK
 from priorrec.models.ranking import resolve_seen
 from priorrec.priors.registry import prior_class
 from priorrec.priors.world import Prior
@@ -35,8 +36,8 @@ class EvidenceRecipe(Recipe):
     network: NetworkConfig = NetworkConfig()
     prior: str = "behaviour"
     prior_settings: str = "{}"  # JSON: the prior's settings to hold fixed. The others are drawn for each world.
-    worlds: int = setting(1500, low=1)
-    pool: int = setting(256, low=1)  # Worlds held at a time. Each new one replaces the oldest.
+    worlds: int = setting(1400, low=1)
+    pool: int = setting(400, low=1)  # Worlds held at a time. Each new one replaces the oldest.
     examples: int = setting(384, low=3)  # From each world; a third of them are wide.
     batch: int = setting(512, low=1)
     held_out_worlds: int = setting(8, low=1)
@@ -66,7 +67,7 @@ def _train(steps: int, warmup: int) -> TrainConfig:
 
 class EvidenceTask(Task):
     presets: ClassVar = {
-        "base": EvidenceRecipe(train=_train(12_000, 300)),
+        "base": EvidenceRecipe(train=_train(9000, 250)),
         "small": EvidenceRecipe(train=_train(1200, 60), worlds=120, pool=120, held_out_worlds=4),
         "smoke": EvidenceRecipe(
             train=_train(60, 5),
@@ -116,8 +117,12 @@ class EvidenceTask(Task):
         # As in use: the evidence holds the query's whole history, or lacks its latest events.
         depth = max(int(rng.integers(1, 3)), min(ASKED_PER_EXAMPLE * count // log.n_users, 4))
         rest, queries, targets = hide_last(log.histories, np.minimum(depth, log.histories.lengths - 1))
+        if rng.random() < 0.12:  # A history that is typed in has no times, whatever the log has.
+            queries = replace(queries, times=None)
         asked = rng.permutation(len(queries))[: ASKED_PER_EXAMPLE * count]
-        evidence = Evidence.build(rest, log.n_items, prepare_content(log.catalog.content_vectors), index)
+        # Smaller ridge blocks stand in for the large catalogues, of which the block covers little.
+        block = SMALLEST_BLOCK >> int(rng.integers(3))
+        evidence = Evidence.build(rest, log.n_items, prepare_content(log.catalog.content_vectors), index, block)
         remove_seen, counts = resolve_seen("auto", log) == "removed", (count - count // 3, count // 3)
         examples = Examples.join(draw_examples(evidence, queries.take(asked), targets[asked], remove_seen, counts, rng))
         if not len(examples):

@@ -80,7 +80,7 @@ def _exact_neighbours(vectors: np.ndarray) -> Rows:
     def search(start: int, stop: int) -> None:
         _keep_closest(found, start, everyone, (matrix[start:stop] @ matrix.T).numpy())
 
-    map_ranges(search, len(vectors), 256)
+    map_ranges(search, len(vectors), 256, "Comparing item text")
     return found
 
 

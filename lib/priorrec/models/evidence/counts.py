@@ -98,6 +98,7 @@ def count_graphs(events: Events, scales: Scales, block_of: np.ndarray, gram: np.
         lambda start, stop: _count_graphs(start, stop, events, scales, graphs, block_of, gram, follows),
         n_items,
         max(ROWS_PER_TASK, n_items // 64),
+        "Counting",
     )
     return graphs
 

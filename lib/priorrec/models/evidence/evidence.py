@@ -10,7 +10,7 @@ from priorrec.data.histories import Histories
 from priorrec.models.evidence.content import Content, join_with_behaviour
 from priorrec.models.evidence.counts import count_graphs, index_events, measure_scales
 from priorrec.models.evidence.peers import PeerIndex, index_peers
-from priorrec.models.evidence.ridge import choose_block, solve_ridge
+from priorrec.models.evidence.ridge import SMALLEST_BLOCK, choose_block, solve_ridge
 from priorrec.models.evidence.spectral import spectral_vectors
 from priorrec.models.evidence.summaries import item_features, log_features
 from priorrec.models.evidence.table import Table, build_table
@@ -30,11 +30,18 @@ class Evidence:
     time_scale: np.ndarray  # float64 [1]; zero if the log has no times
 
     @classmethod
-    def build(cls, histories: Histories, n_items: int, content: Content | None, seed: int) -> Self:
+    def build(
+        cls,
+        histories: Histories,
+        n_items: int,
+        content: Content | None,
+        seed: int,
+        smallest_block: int = SMALLEST_BLOCK,
+    ) -> Self:
         events = index_events(histories, n_items)
         scales = measure_scales(events)
         counts = np.diff(events.item_offsets)
-        block_of = choose_block(counts)
+        block_of = choose_block(counts, smallest_block)
         gram, follows = (np.zeros((block_of.max() + 1,) * 2, np.float32) for _ in range(2))
         graphs = count_graphs(events, scales, block_of, gram, follows)
         ridge = solve_ridge(block_of, gram, follows)

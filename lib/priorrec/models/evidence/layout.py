@@ -27,7 +27,7 @@ BEHAVIOUR_CHANNELS = {
     "spectral": "spectral",
     "ridge ahead": "ridge",
 }
-TEXT_CHANNELS = ("rank", "one side", "both sides", "ahead", "cosine", "near copy", "mixed cosine", "mapped cosine")
+TEXT_CHANNELS = ("rank", "one side", "both sides", "ahead", "alike", "near copy", "mixed alike", "mapped alike")
 POOLS = ("last", "fast decay", "slow decay", "by time", "mean", "max")
 BRIEF_POOLS = ("last", "slow decay", "mean")
 TEXT_SPACES = ("text", "mixed text", "mapped text")
@@ -36,7 +36,17 @@ ITEM_FEATURES = ("events", "relative events", "ends", "end rate", "start rate", 
 SEEN_FEATURES = ("seen", "times seen", "recency", "is last")
 PEER_FEATURES = ("votes", "votes after", "votes before", "closest", "share")
 QUERY_FEATURES = ("length", "last item events", "last item share", "mean share", "visit size", "own repeats", "focus")
-LOG_FEATURES = ("has text", "has times", "mean length", "density", "repeats", "ties", "locality", "direction")
+LOG_FEATURES = (
+    "has text",
+    "has times",
+    "mean length",
+    "density",
+    "repeats",
+    "ties",
+    "locality",
+    "direction",
+    "rare items",
+)
 
 # Each block is (feature name, group). Text comes last, so a log without it simply has fewer features.
 BLOCKS = {

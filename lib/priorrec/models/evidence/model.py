@@ -10,6 +10,7 @@ import torch
 from priorrec.config import setting
 from priorrec.data.histories import Histories
 from priorrec.data.log import Log
+from priorrec.data.memory import require_memory
 from priorrec.data.splits import Holdout
 from priorrec.devices import seeded
 from priorrec.models.base import ModelConfig, Recommender
@@ -27,6 +28,7 @@ from priorrec.parallel import map_ranges
 from priorrec.storage import prefixed, under
 
 PAIRS_PER_TASK = 8192
+BYTES_PER_ITEM, BYTES_PER_ITEM_WITH_TEXT, BYTES_PER_EVENT = 9_000, 22_000, 120  # At the peak of a fit.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +52,7 @@ class EvidencePFN(Recommender):
         meta, weights = load_checkpoint("evidence", self.config.checkpoint)
         network = _network(NetworkConfig.from_dict(meta["recipe"]["network"]), weights)
         features_of(self.config.without)  # Refuses a wrong name before the work starts.
+        _require_memory(log)
         content = prepare_content(log.catalog.content_vectors)
         self._scorer = self._calibrate(network, log, content)
         self._evidence = Evidence.build(log.histories, log.n_items, content, self.config.seed)
@@ -97,15 +100,23 @@ class EvidencePFN(Recommender):
         return dict(zip(groups, (scores[0] - scores[1:]).tolist(), strict=True))
 
     def _state(self) -> dict[str, np.ndarray]:
-        head = {"on_hidden": self._scorer.on_hidden.numpy(), "on_features": self._scorer.on_features.numpy()}
         network = prefixed("network/", weights_of(self._scorer.network))
-        return head | network | prefixed("evidence/", self._evidence.to_arrays())
+        return {"head": self._scorer.head.numpy()} | network | prefixed("evidence/", self._evidence.to_arrays())
 
     def _restore(self, state: Mapping[str, np.ndarray]) -> None:
         weights = under("network/", state)
-        network = _network(NetworkConfig(width=len(weights["first.bias"]), hidden=len(state["on_hidden"])), weights)
-        self._scorer = scorer.Scorer(network, torch.tensor(state["on_hidden"]), torch.tensor(state["on_features"]))
+        network = _network(
+            NetworkConfig(width=len(weights["first.bias"]), last_width=len(weights["third.bias"])), weights
+        )
+        self._scorer = scorer.Scorer(network, torch.tensor(state["head"]))
         self._evidence = Evidence.from_arrays(under("evidence/", state))
+
+
+def _require_memory(log: Log) -> None:
+    per_item = BYTES_PER_ITEM_WITH_TEXT if log.catalog.has_content else BYTES_PER_ITEM
+    remedy = "Keep fewer items with --min-item-events" + (", or pass --no-text." if log.catalog.has_content else ".")
+    job = f"The Evidence PFN on {log.n_items:,} items and {log.n_events:,} events"
+    require_memory(per_item * log.n_items + BYTES_PER_EVENT * log.n_events, job, remedy)
 
 
 def _network(config: NetworkConfig, weights: Mapping[str, np.ndarray]) -> EvidenceNetwork:

@@ -16,9 +16,9 @@ class Ridge(NamedTuple):
     ahead: np.ndarray  # float32 [block, block], the same regression onto what follows
 
 
-def choose_block(item_counts: np.ndarray) -> np.ndarray:
+def choose_block(item_counts: np.ndarray, smallest: int) -> np.ndarray:
     """Each item's place in the block, or -1."""
-    size = min(np.clip((item_counts >= COMMON).sum(), SMALLEST_BLOCK, LARGEST_BLOCK), np.count_nonzero(item_counts))
+    size = min(np.clip((item_counts >= COMMON).sum(), smallest, LARGEST_BLOCK), np.count_nonzero(item_counts))
     block_of = np.full(len(item_counts), -1, np.int32)
     block_of[np.sort(np.argsort(-item_counts, kind="stable")[:size])] = np.arange(size)
     return block_of

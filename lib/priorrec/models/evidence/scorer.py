@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import torch
 
 from priorrec.devices import seeded
-from priorrec.models.evidence.calibration import linear_scores, solve_head
 from priorrec.models.evidence.examples import Examples
+from priorrec.models.evidence.head import linear_scores, solve_head
 from priorrec.models.evidence.network import EvidenceNetwork, NetworkConfig
 
 SCRATCH_EPOCHS, SCRATCH_BATCH, SCRATCH_RATE = 8, 128, 3e-3
@@ -14,39 +14,43 @@ SCRATCH_EPOCHS, SCRATCH_BATCH, SCRATCH_RATE = 8, 128, 3e-3
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """The score is linear in the network's last hidden layer and in the raw features."""
+    """The score is linear in the network's hidden units and in the raw features."""
 
     network: EvidenceNetwork
-    on_hidden: torch.Tensor  # [hidden]
-    on_features: torch.Tensor  # [features]
+    head: torch.Tensor  # [hidden units + features]
 
     @torch.no_grad()
     def __call__(self, features: torch.Tensor) -> torch.Tensor:
         """[rows, C] from `features` [rows, features, C]."""
-        return self.network.hidden(features) @ self.on_hidden + linear_scores(features, self.on_features)
+        *on_layers, on_features = self.head.split([*self.network.config.widths, features.shape[1]])
+        scores = linear_scores(features, on_features)
+        for layer, weights in zip(self.network.hidden(features), on_layers, strict=True):
+            scores += layer @ weights
+        return scores
 
 
 def zero_shot(network: EvidenceNetwork, n_features: int) -> Scorer:
-    return Scorer(network, network.out.weight.detach()[0], torch.zeros(n_features))
+    earlier_units = sum(network.config.widths[:-1])
+    return Scorer(network, torch.nn.functional.pad(network.out.weight.detach()[0], (earlier_units, n_features)))
 
 
 @torch.no_grad()
 def with_head(network: EvidenceNetwork, examples: Examples) -> Scorer:
-    """Regress on the network's score, its last hidden layer and the features, starting from the score alone."""
-    out, n_hidden = network.out.weight[0], network.config.hidden
-    inputs = torch.empty(len(examples), 1 + n_hidden + examples.features.shape[1], examples.features.shape[2])
-    for part, features in zip(inputs.split(256), examples.features.split(256), strict=True):
-        hidden = network.hidden(part[:, 1 + n_hidden :].copy_(features))
-        part[:, 0], part[:, 1 : 1 + n_hidden] = hidden @ out, hidden.mT
+    """Regress on the network's score, its hidden units and the features, with a prior centred on the score alone."""
+    start = zero_shot(network, examples.features.shape[1]).head
+    inputs = torch.empty(len(examples), 1 + len(start), examples.features.shape[2])
+    for part, stored in zip(inputs.split(128), examples.features.split(128), strict=True):
+        features = stored.float()
+        layers = network.hidden(features)
+        torch.cat([network.out(layers[-1]).mT, *(layer.mT for layer in layers), features], dim=1, out=part)
     weights = solve_head(inputs, examples.log_weights + inputs[:, 0])
-    return Scorer(network, (1 + weights[0]) * out + weights[1 : 1 + n_hidden], weights[1 + n_hidden :])
+    return Scorer(network, (1 + weights[0]) * start + weights[1:])
 
 
 def head_alone(network: EvidenceNetwork, examples: Examples) -> Scorer:
     """A control: the same regression without the network."""
-    return Scorer(
-        network, torch.zeros(network.config.hidden), solve_head(examples.features.float(), examples.log_weights)
-    )
+    weights = solve_head(examples.features.float(), examples.log_weights)
+    return Scorer(network, torch.nn.functional.pad(weights, (sum(network.config.widths), 0)))
 
 
 def from_scratch(config: NetworkConfig, examples: Examples, seed: int) -> Scorer:

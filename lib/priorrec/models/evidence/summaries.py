@@ -39,7 +39,8 @@ def item_features(histories: Histories, events: Events, scales: Scales) -> np.nd
 def log_features(histories: Histories, graphs: Graphs, has_text: bool) -> np.ndarray:
     """float32 [LOG_FEATURES]: what kind of log this is. Each is bounded, since real logs outgrow the synthetic ones."""
     steps, again, reversed_, further = graphs.order_evidence.sum(axis=0, dtype=np.float64) + 10
-    n_events, n_items = len(histories.items), len(graphs.company)
+    counts = np.bincount(histories.items)
+    n_events, n_items = len(histories.items), np.count_nonzero(counts)
     values = (
         has_text,
         histories.times is not None,
@@ -49,5 +50,6 @@ def log_features(histories: Histories, graphs: Graphs, has_text: bool) -> np.nda
         histories.tie_share,
         np.clip(np.log(again / further), -1.5, 1.5) * min(steps / 1000, 1),
         np.clip(np.log(again / reversed_), 0, 1.5),
+        np.sqrt(min(4 * (counts == 1).sum() / n_items, 2)),
     )
     return np.array(values, np.float32)

@@ -35,7 +35,7 @@ from priorrec.parallel import kernel, map_ranges
 # The accumulator's channels continue those of `counts`, in the order of `layout`, and end with working space.
 FOLLOWS_SCALED, PRECEDES_SCALED, TOGETHER_SCALED, TWO_NEAR, TWO_TOGETHER, TWO_AHEAD = range(COUNT_CHANNELS, 12)
 COMPANY, THREE_STEPS, SPECTRAL, RIDGE_AHEAD = range(12, 16)
-TEXT_RANK, ONE_SIDE, BOTH_SIDES, TEXT_AHEAD, COSINE, NEAR_COPY, MIXED_COSINE, MAPPED_COSINE = range(16, 24)
+TEXT_RANK, ONE_SIDE, BOTH_SIDES, TEXT_AHEAD, ALIKE, NEAR_COPY, MIXED_ALIKE, MAPPED_ALIKE = range(16, 24)
 RIDGE, WORK = 24, 25
 
 # Brings each channel to where `log1p` bends.
@@ -78,7 +78,10 @@ def build_table(
     appeal = ((np.diff(events.item_offsets) + 1) / (len(events.items) / shape[0] + 1)) ** POPULARITY_POWER
     sources = (events, scales, graphs, ridge, spectral, content, spaces, appeal.astype(np.float32), AFFINITY)
     map_ranges(
-        lambda start, stop: _build_rows(start, stop, table, *sources), shape[0], max(ROWS_PER_TASK, shape[0] // 64)
+        lambda start, stop: _build_rows(start, stop, table, *sources),
+        shape[0],
+        max(ROWS_PER_TASK, shape[0] // 64),
+        "Linking items",
     )
     return table
 
@@ -118,10 +121,10 @@ def _build_rows(
             affinity = values[WORK, slot] + mixture[SPECTRAL] * values[SPECTRAL, slot] * appeal[other]
             if n_text:
                 cosine = max(dot(content.vectors, item, content.vectors, other), 0)
-                values[COSINE, slot], values[NEAR_COPY, slot] = cosine**3, cosine**12
-                values[MIXED_COSINE, slot] = max(dot(spaces.mixed, item, spaces.mixed, other), 0) ** 3
-                values[MAPPED_COSINE, slot] = max(dot(spaces.sources, item, spaces.targets, other), 0) ** 4
-                affinity += mixture[MIXED_COSINE] * values[MIXED_COSINE, slot] * appeal[other]
+                values[ALIKE, slot], values[NEAR_COPY, slot] = cosine**3, cosine**12
+                values[MIXED_ALIKE, slot] = max(dot(spaces.mixed, item, spaces.mixed, other), 0) ** 3
+                values[MAPPED_ALIKE, slot] = max(dot(spaces.sources, item, spaces.targets, other), 0) ** 4
+                affinity += mixture[MIXED_ALIKE] * values[MIXED_ALIKE, slot] * appeal[other]
             table.neighbours[item, place], table.affinity[item, place] = other, encode(affinity)
             for channel in range(TEXT_RANK):
                 table.behaviour[item, place, channel] = encode(values[channel, slot] * GAIN[channel])

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+import scipy.optimize
+import scipy.special
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from priorrec.data.histories import Histories
+from priorrec.models.evidence import examples
+from priorrec.models.evidence.calibration import calibration_examples
+from priorrec.models.evidence.head import solve_head
+from priorrec.models.evidence.layout import FEATURE_NAMES, SHORTLIST
+
+
+def test_the_head_reaches_the_optimum_that_scipy_finds():
+    rng = np.random.default_rng(0)
+    inputs, offsets = rng.normal(size=(300, 5, 8)), rng.normal(size=(300, 8))
+    inputs[:, :2, 0] += [1.0, -0.5]
+
+    def objective(weights):
+        scores = np.einsum("eic,i->ec", inputs, weights) + offsets
+        return (scipy.special.logsumexp(scores, axis=1) - scores[:, 0]).sum() + 7 / 2 * weights @ weights
+
+    found = solve_head(torch.tensor(inputs).float(), torch.tensor(offsets).float(), precision=7)
+    np.testing.assert_allclose(found, scipy.optimize.minimize(objective, np.zeros(5)).x, atol=2e-3)
+
+
+@given(
+    st.lists(st.tuples(st.lists(st.integers(0, 9), min_size=1, max_size=8), st.integers(0, 7)), min_size=1, max_size=6)
+)
+def test_hidden_events_become_queries_with_all_that_came_before(cases):
+    cases = [(row, min(depth, len(row) - 1)) for row, depth in cases]
+    histories = Histories.from_lists(row for row, _ in cases)
+    rest, queries, targets = examples.hide_last(histories, np.array([depth for _, depth in cases]))
+    assert [rest[at].tolist() for at in range(len(rest))] == [row[: len(row) - depth] for row, depth in cases]
+    expected = [(row[:at], row[at]) for row, depth in cases for at in range(len(row) - depth, len(row))]
+    assert [(queries[at].tolist(), target) for at, target in enumerate(targets)] == expected
+
+
+def test_an_answer_never_reaches_its_own_evidence():
+    # In a sparse random log a step almost never recurs, so a count of it could only be the hidden event itself.
+    histories = Histories.from_lists(np.random.default_rng(0).integers(1500, size=(600, 5)))
+    drawn = calibration_examples(histories, 1500, None, remove_seen=True, limit=2000, seed=0)
+    assert len(drawn) > 100
+    assert (drawn.features[:, FEATURE_NAMES.index("next: last"), 0] > 0).float().mean() < 0.05
+
+
+def test_calibration_holds_no_more_examples_than_its_limit():
+    histories = Histories.from_lists(np.random.default_rng(0).integers(50, size=(900, 9)))
+    assert len(calibration_examples(histories, 50, None, remove_seen=False, limit=200, seed=0)) == 200
+
+
+@pytest.mark.parametrize("n_far", [0, examples.FROM_CATALOGUE])
+def test_weighted_rivals_stand_for_the_items_they_are_drawn_from(n_far):
+    rng = np.random.default_rng(0)
+    values, listed = rng.exponential(size=1000), rng.permutation(1000)[:SHORTLIST]
+    rivals, weights = examples._rivals(np.tile(listed, (4000, 1)), n_far, 1000, rng)
+    estimate = (values[rivals] * (rivals >= 0) @ weights).mean()
+    assert estimate == pytest.approx(values.sum() if n_far else values[listed].sum(), rel=0.02)
