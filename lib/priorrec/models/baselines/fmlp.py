@@ -42,7 +42,7 @@ class FMLPNetwork(ItemNetwork):
 
 class FMLP(NextItemModel):
     family = "fmlp"
-    default_config = StackConfig(width=64)
+    default_config = StackConfig(width=64, dropout=0.3)
 
     def _build(self, log: Log) -> FMLPNetwork:
         return FMLPNetwork(log.n_items, self.config)

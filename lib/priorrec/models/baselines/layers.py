@@ -17,6 +17,9 @@ INITIAL_STD = 0.02
 
 @dataclass(frozen=True, kw_only=True)
 class EncoderConfig(NextItemConfig):
+    """The default weight decay and dropout of each baseline are those that benchmarks/tune_baselines.py chose."""
+
+    weight_decay: float = setting(1.0, low=0)
     width: int = setting(128, low=1)
     dropout: float = setting(0.5, low=0, high=0.95)
 

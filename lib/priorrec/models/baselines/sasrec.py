@@ -64,7 +64,7 @@ class SASRecNetwork(ItemNetwork):
 
 class SASRec(NextItemModel):
     family = "sasrec"
-    default_config = SASRecConfig(weight_decay=1.0)
+    default_config = SASRecConfig()
     shows_attention = True
 
     def _build(self, log: Log) -> SASRecNetwork:
