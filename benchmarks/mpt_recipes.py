@@ -19,6 +19,7 @@ STOCK = {"biases": False, "start": "llama"}
 ARMS: dict[str, tuple[str, dict[str, Any], int]] = {
     "quick": ("quick", {}, 3),
     "cpu": ("cpu", {}, 3),
+    "long": ("quick", {"short_share": 0.07, "muon_rate": 0.015, "train": {"steps": 8500}}, 1),
     "plateau": ("quick", {"network": STOCK, "targets": "sampled"}, 1),
     "stock-network": ("quick", {"network": STOCK}, 1),
     "stock-start": ("quick", {"network": {"start": "llama"}}, 1),
@@ -29,7 +30,9 @@ ARMS: dict[str, tuple[str, dict[str, Any], int]] = {
 def measure(arm: str, seed: int) -> dict[str, Any]:
     preset, changes, _ = ARMS[arm]
     with tempfile.TemporaryDirectory() as folder:
-        run = pr.pretrain("mpt", folder, preset, train={"seed": seed}, **changes)
+        run = pr.pretrain("mpt", folder, preset, **changes | {"train": changes.get("train", {}) | {"seed": seed}})
+        if run.status != "finished":
+            raise SystemExit(f"Stopped during {arm}, seed {seed}.")
         probe, curve = BayesProbe(folder), [[row["seen"], round(row["gap"], 4)] for row in run.curve if "gap" in row]
     chains = probe.held_out()
     result = probe.summary(chains) | {"recipe": probe.description["recipe"], "gap_by_tokens": curve}

@@ -13,6 +13,7 @@ from priorrec.provenance import provenance
 from priorrec.storage import write_json
 
 START = {"adaptor_width": 2048, "learning_rate": 3e-3, "weight_decay": 0.1, "input_dropout": 0.2, "temperature": 0.07}
+UNLESS_CHANGED = {"batch_tokens": 4096, "attention_dropout": 0.2, "patience": 4}
 CHANGES: list[dict[str, Any]] = [
     {},
     {"temperature": 0.1},
@@ -31,7 +32,7 @@ def main(name: str, folder: Path) -> None:
     trials: list[dict[str, Any]] = []
     for change in CHANGES:
         best = max(trials, key=lambda trial: trial["valid_ndcg@10"])["settings"] if trials else START
-        notes = pr.MPT(patience=4, **best | change).fit(train, valid).notes
+        notes = pr.MPT(**UNLESS_CHANGED | best | change).fit(train, valid).notes
         trials.append({"settings": best | change, **{key: notes[key] for key in ("valid_ndcg@10", "epochs")}})
         print(trials[-1], flush=True)
         result = {"log": train.name, "pretraining_tokens": notes["pretraining_tokens"], "trials": trials}

@@ -9,6 +9,7 @@ import transformers
 import priorrec as pr
 from priorrec.data.histories import Histories
 from priorrec.models.checkpoint import load_checkpoint, weights_of
+from priorrec.models.mpt.adaptor import Adaptor
 from priorrec.models.mpt.item_vectors import item_vectors
 from priorrec.models.next_item.packing import pack
 
@@ -89,6 +90,14 @@ def test_a_cold_item_is_recommended_by_its_vector(checkpoint):
     for kind in range(4):
         top = model.recommend(history=[f"i{kind}", f"i{kind + 4}"], k=8, seen="removed")
         assert f"i{36 + kind}" in set(top["item_id"])
+
+
+def test_the_adaptor_is_the_papers_on_unit_rows():
+    torch.manual_seed(0)
+    adaptor, norm, rows = Adaptor(6, 9, 4), torch.nn.RMSNorm(6), torch.nn.functional.normalize(torch.randn(5, 6))
+    norm.weight.data = adaptor.gain.data.normal_()
+    stated = torch.nn.Sequential(norm, adaptor.first, torch.nn.LeakyReLU(), adaptor.second)
+    torch.testing.assert_close(adaptor(rows), stated(rows))
 
 
 def test_items_that_lack_a_vector_are_described_by_the_log(log):

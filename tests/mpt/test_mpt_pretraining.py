@@ -8,9 +8,11 @@ import torch
 import torch.nn.functional as F
 
 from priorrec import InputError, bayes_gap, pretrain
+from priorrec.models.checkpoint import load_checkpoint
 from priorrec.models.mpt.attention import BlockedCausalAttention
-from priorrec.models.mpt.backbone import BackboneConfig
-from priorrec.training.mpt_task import PRESETS, MPTTask
+from priorrec.models.mpt.backbone import BackboneConfig, ChainReader
+from priorrec.priors.markov_chains import ChainPrior
+from priorrec.training.mpt_task import PRESETS, MPTRecipe, MPTTask
 
 CPU = torch.device("cpu")
 SHORT = {"short_length": 8, "short_share": 0.5}
@@ -27,6 +29,18 @@ def test_the_paper_preset_is_the_published_one():
 @pytest.mark.parametrize(("preset", "budget"), [("cpu", 25e6), ("fast", 1e9)])
 def test_presets_keep_to_their_budgets(preset, budget):
     assert PRESETS[preset].tokens_per_step * PRESETS[preset].train.steps <= budget
+
+
+def test_the_shipped_checkpoint_has_the_fast_recipe():
+    shipped = MPTRecipe.from_dict(load_checkpoint("mpt")[0]["recipe"])
+    assert shipped.replace(train={"save_seconds": 60}) == PRESETS["fast"]
+
+
+def test_the_look_back_start_reads_the_previous_position():
+    torch.manual_seed(0)
+    reader, maps = ChainReader(BackboneConfig(layers=1, biases=True, start="look-back")), []
+    reader(torch.arange(30)[None], ChainPrior().state_vectors(1, 256), maps=maps)
+    assert (maps[0][0, :, 1:].argmax(-1) == torch.arange(29)).all()
 
 
 def test_the_backbone_computes_what_a_stock_llama_does():

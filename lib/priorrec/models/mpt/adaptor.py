@@ -16,9 +16,11 @@ from priorrec.models.next_item.packing import Packed
 
 @dataclass(frozen=True, kw_only=True)
 class AdaptorConfig(NextItemConfig):
-    learning_rate: float = setting(1e-3, low=0)
+    learning_rate: float = setting(3e-3, low=0)  # The paper's is 1e-3; see benchmarks/tune_mpt.py.
     weight_decay: float = setting(0.1, low=0)
-    adaptor_width: int = setting(768, low=1)
+    batch_tokens: int = setting(8192, low=1)
+    patience: int | None = setting(6, low=1)
+    adaptor_width: int = setting(2048, low=1)
     temperature: float = setting(0.07, low=1e-3)
     attention_dropout: float = setting(0.2, 0, 0.99)
     input_dropout: float = setting(0.0, 0, 0.99)  # On the adapted vectors as they enter the backbone.

@@ -10,7 +10,7 @@ from priorrec.config import Config, setting
 from priorrec.errors import InputError
 from priorrec.models.checkpoint import load_checkpoint, set_weights
 from priorrec.models.mpt.attention import register_attention
-from priorrec.models.mpt.initialise import start_mimetic
+from priorrec.models.mpt.initialise import STARTS
 from priorrec.storage import PathLike
 
 
@@ -60,8 +60,7 @@ class ChainReader(nn.Module):
         super().__init__()
         self.config = config
         self.llama = config.build()
-        if config.start != "llama":
-            start_mimetic(self.llama, config.start == "look-back")
+        STARTS[config.start](self.llama)
 
     def forward(self, states: Tensor, vectors: Tensor, **options: Any) -> Tensor:
         """Logits [chains, length, states], for `states` [chains, length] and `vectors` [chains, states, width]."""
