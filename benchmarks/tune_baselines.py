@@ -32,9 +32,11 @@ def run_trials(models: list[str], out: Path) -> list[dict]:
         if log not in splits:
             splits[log] = pr.Protocol().apply(pr.read_log(log, text=False))
         notes = pr.make_model(name, **settings).fit(splits[log].train, splits[log].valid).notes
-        trials.append(key | {"ndcg@10": round(notes["valid_ndcg@10"], 5), "epochs": notes["epochs"]})
+        source = provenance()
+        outcome = {"ndcg@10": round(notes["valid_ndcg@10"], 5), "epochs": notes["epochs"]}
+        trials.append(key | outcome | {"device": source["hardware"]["gpu"] or source["hardware"]["cpu"]})
         print(trials[-1], flush=True)
-        write_json(out, KIND, {"name": "tune_baselines", "events": "valid", **provenance(), "trials": trials})
+        write_json(out, KIND, {"name": "tune_baselines", "events": "valid", **source, "trials": trials})
     return trials
 
 
