@@ -46,6 +46,11 @@ def test_an_answer_never_reaches_its_own_evidence():
     assert (drawn.features[:, FEATURE_NAMES.index("next: last"), 0] > 0).float().mean() < 0.05
 
 
+def test_an_item_that_only_a_hidden_event_mentions_is_no_example():
+    histories = Histories.from_lists([0, 1, 2 + user] for user in range(40))
+    assert calibration_examples(histories, 42, None, remove_seen=True, limit=100, seed=0) is None
+
+
 def test_calibration_holds_no_more_examples_than_its_limit():
     histories = Histories.from_lists(np.random.default_rng(0).integers(50, size=(900, 9)))
     assert len(calibration_examples(histories, 50, None, remove_seen=False, limit=200, seed=0)) == 200

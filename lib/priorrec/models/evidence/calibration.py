@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import torch
 
 from priorrec.data.histories import Histories
 from priorrec.models.evidence.content import Content
@@ -23,20 +22,21 @@ def calibration_examples(
     """At most `limit` examples, each with evidence that was built without its answer."""
     rng = np.random.default_rng(seed)
     n_wide = int(limit * WIDE_SHARE)
+    described = np.zeros(n_items, bool) if content is None else content.vectors.any(axis=1)
     parts: list[Examples] = []
     room = np.array([limit - n_wide, n_wide])
     for depths in _folds(histories.lengths, limit * ASKED_PER_EXAMPLE, rng):
         rest, queries, targets = hide_last(histories, depths)
+        # An item that only the hidden events mention could not be recommended, and its lack of events gives it away.
+        known = np.flatnonzero((described | (np.bincount(rest.items, minlength=n_items) > 0))[targets])
+        queries, targets = queries.take(known), targets[known]
         counts = (room[0], min(room[1], int(len(queries) * WIDE_SHARE / 2)))
         drawn = draw_examples(Evidence.build(rest, n_items, content, seed), queries, targets, remove_seen, counts, rng)
         parts += drawn
         room -= [len(part) for part in drawn]
         if room.sum() <= limit // 2:  # Another fold costs a whole build, and would add little.
             break
-    if not any(parts):
-        return None
-    examples = Examples.join(parts)
-    return examples.take(torch.from_numpy(rng.permutation(len(examples))))
+    return Examples.join(parts) if any(parts) else None
 
 
 def _folds(lengths: np.ndarray, wanted: int, rng: np.random.Generator) -> Iterator[np.ndarray]:

@@ -1,4 +1,4 @@
-"""The network's input for pairs of a history and a candidate. Candidates run along the last axis, so loops vectorise."""
+"""The network's input for each history and candidate. Candidates run along the last axis, so loops vectorise."""
 
 import numpy as np
 

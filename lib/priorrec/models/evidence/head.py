@@ -1,13 +1,13 @@
-"""A softmax regression over candidates: convex, with nothing to tune."""
+"""A softmax regression over candidates: convex, so it has one answer."""
 
 import torch
 
-PRIOR_PRECISION = 15.0
 NEWTON_STEPS = 6
-CURVATURE_EXAMPLES = 3000
+CURVATURE_ROWS = 30_000
+GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly over [0, 1).
 
 
-def solve_head(inputs: torch.Tensor, offsets: torch.Tensor, precision: float = PRIOR_PRECISION) -> torch.Tensor:
+def solve_head(inputs: torch.Tensor, offsets: torch.Tensor, precision: float) -> torch.Tensor:
     """Weights [inputs] of a softmax regression with a Gaussian prior at zero, by damped Newton steps.
 
     `inputs` is [examples, inputs, C] and `offsets` [examples, C] is added to the scores; candidate 0 is the answer.
@@ -36,11 +36,13 @@ def linear_scores(inputs: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
 
 
 def _curvature(inputs: torch.Tensor, chances: torch.Tensor, expected: torch.Tensor) -> torch.Tensor:
-    """The Hessian, estimated from the first examples, which are in random order."""
-    count = min(len(inputs), CURVATURE_EXAMPLES)
+    """The Hessian, estimated from a few evenly spaced quantiles of each example's candidates."""
+    draws = min(max(CURVATURE_ROWS // len(inputs), 2), 4 * inputs.shape[2])
+    offsets = (torch.arange(len(inputs))[:, None] * GOLDEN_RATIO) % 1
+    drawn = torch.searchsorted(chances.cumsum(dim=1), (torch.arange(draws) + offsets) / draws)
     total = torch.zeros((inputs.shape[1],) * 2, dtype=torch.float64)
-    for rows in torch.arange(count).split(128):
-        spread = (inputs[rows] - expected[rows, :, None]) * chances[rows, None].sqrt()
-        flat = spread.transpose(0, 1).flatten(1)
-        total += flat @ flat.T
-    return total * len(inputs) / count
+    for part, columns, mean in zip(inputs.split(512), drawn.split(512), expected.split(512), strict=True):
+        columns = columns.clamp(max=inputs.shape[2] - 1)[:, None].expand(-1, inputs.shape[1], -1)
+        spread = (part.gather(2, columns).mT - mean[:, None]).flatten(0, 1)
+        total += spread.T @ spread
+    return total / draws

@@ -41,7 +41,7 @@ class EvidenceConfig(ModelConfig):
 
 
 class EvidencePFN(Recommender):
-    """Statistics of the whole log, read by a network that was pretrained on synthetic logs. Fitting changes no weight."""
+    """Statistics of the whole log, read by a network pretrained on synthetic logs. Fitting changes no weight."""
 
     family = "evidence"
     default_config = EvidenceConfig()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import nn
-from torch.nn.functional import gelu, linear
+from torch.nn.functional import conv2d, gelu
 
 from priorrec.config import Config, setting
 from priorrec.models.evidence.layout import FEATURE_NAMES
@@ -31,13 +31,12 @@ class EvidenceNetwork(nn.Module):
 
     def hidden(self, features: torch.Tensor) -> list[torch.Tensor]:
         """Each layer [rows, C, width] from `features` [rows, features, C]. Without text, the last ones are missing."""
-        weight = self.first.weight[:, : features.shape[1]]
-        if torch.is_grad_enabled():
-            first = gelu(linear(features.mT, weight, self.first.bias))
-        else:  # The same product without the transposing copy. Its gradient would be slow.
-            first = gelu(torch.baddbmm(self.first.bias, features.mT, weight.T.expand(len(features), -1, -1)))
-        second = gelu(self.second(first))
-        return [first, second, gelu(self.third(second))]
+        # As 1 x 1 convolutions the layers run on oneDNN, which is up to twice as fast on a CPU as `Linear`'s BLAS.
+        image, layers = features[..., None].contiguous(memory_format=torch.channels_last), []
+        for layer in (self.first, self.second, self.third):
+            image = gelu(conv2d(image, layer.weight[:, : image.shape[1], None, None], layer.bias))
+            layers.append(image[..., 0].mT)
+        return layers
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         return self.out(self.hidden(features)[-1])[..., 0]

@@ -9,6 +9,8 @@ from priorrec.models.evidence.examples import Examples
 from priorrec.models.evidence.head import linear_scores, solve_head
 from priorrec.models.evidence.network import EvidenceNetwork, NetworkConfig
 
+PRIOR_PRECISION, PRECISION_ALONE = 60, 30
+FEW_EXAMPLES = 300  # So few come from the same few users, and deserve less trust than their number suggests.
 SCRATCH_EPOCHS, SCRATCH_BATCH, SCRATCH_RATE = 8, 128, 3e-3
 
 
@@ -43,13 +45,14 @@ def with_head(network: EvidenceNetwork, examples: Examples) -> Scorer:
         features = stored.float()
         layers = network.hidden(features)
         torch.cat([network.out(layers[-1]).mT, *(layer.mT for layer in layers), features], dim=1, out=part)
-    weights = solve_head(inputs, examples.log_weights + inputs[:, 0])
+    precision = PRIOR_PRECISION * (1 + FEW_EXAMPLES / len(examples))
+    weights = solve_head(inputs, examples.log_weights + inputs[:, 0], precision)
     return Scorer(network, (1 + weights[0]) * start + weights[1:])
 
 
 def head_alone(network: EvidenceNetwork, examples: Examples) -> Scorer:
     """A control: the same regression without the network."""
-    weights = solve_head(examples.features.float(), examples.log_weights)
+    weights = solve_head(examples.features.float(), examples.log_weights, PRECISION_ALONE)
     return Scorer(network, torch.nn.functional.pad(weights, (sum(network.config.widths), 0)))
 
 
