@@ -36,7 +36,7 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "evidence-scratch": ("evidence", {"calibration": "scratch"}),
     "mpt-lora": ("mpt", {"lora": True}),
     "mpt-random": ("mpt", {"pretrained": False}),
-    "sasrec-bce": ("sasrec", {"loss": "bce"}),
+    "sasrec-bce": ("sasrec", {"loss": "bce", "dropout": 0.3}),
 }
 
 ModelSpec = str | os.PathLike[str] | Recommender
