@@ -19,7 +19,7 @@ STOCK = {"biases": False, "start": "llama"}
 ARMS: dict[str, tuple[str, dict[str, Any], int]] = {
     "quick": ("quick", {}, 3),
     "cpu": ("cpu", {}, 3),
-    "long": ("quick", {"short_share": 0.07, "muon_rate": 0.015, "train": {"steps": 8500}}, 1),
+    "long": ("quick", {"short_share": 0.07, "muon_rate": 0.015, "train": {"steps": 8000}}, 1),
     "plateau": ("quick", {"network": STOCK, "targets": "sampled"}, 1),
     "stock-network": ("quick", {"network": STOCK}, 1),
     "stock-start": ("quick", {"network": {"start": "llama"}}, 1),

@@ -48,6 +48,7 @@ class BlockedCausalAttention(torch.autograd.Function):
     """Each block of queries against the keys up to its end, in plain matrix products.
 
     On a CPU torch's fused kernel runs at a quarter of the speed of these, and takes most of a pretraining step.
+    A slice is made contiguous before it is transposed, since the product would copy it after, more slowly.
     """
 
     @staticmethod
@@ -55,7 +56,7 @@ class BlockedCausalAttention(torch.autograd.Function):
         query, key, value = query.contiguous(), key.contiguous(), value.contiguous()
         mixed, kept = torch.empty_like(value), []
         for block, seen in _blocks(query.shape[2]):
-            weights = _causal_weights(query[block], key[seen])
+            weights = _causal_weights(query[block], key[seen].contiguous())
             mixed[block] = weights @ value[seen]
             if any(context.needs_input_grad):
                 kept.append(weights)
@@ -68,7 +69,8 @@ class BlockedCausalAttention(torch.autograd.Function):
         for_mixed = gradients[0].contiguous()
         for_query, for_key, for_value = torch.empty_like(query), torch.zeros_like(key), torch.zeros_like(value)
         for (block, seen), weights in zip(_blocks(query.shape[2]), kept, strict=True):
-            for_scores = torch._softmax_backward_data(for_mixed[block] @ value[seen].mT, weights, -1, weights.dtype)
+            for_weights = for_mixed[block] @ value[seen].contiguous().mT
+            for_scores = torch._softmax_backward_data(for_weights, weights, -1, weights.dtype)
             for_query[block] = for_scores @ key[seen]
             for_key[seen] += for_scores.mT @ query[block]
             for_value[seen] += weights.mT @ for_mixed[block]

@@ -50,7 +50,16 @@ class BackboneConfig(Config):
         )
         llama = LlamaModel(config)
         llama.embed_tokens = None
+        llama.rotary_emb.register_forward_hook(lambda _, __, turns: tuple(map(_narrowed, turns)))
+        for layer in llama.layers:
+            for norm in (layer.input_layernorm, layer.post_attention_layernorm):
+                norm.register_forward_hook(lambda _, __, normed: _narrowed(normed))
         return llama
+
+
+def _narrowed(values: Tensor) -> Tensor:
+    """Under autocast, cast once where each projection would. On a GPU the compiler fuses those casts anyway."""
+    return values.to(torch.get_autocast_dtype("cpu")) if values.is_cpu and torch.is_autocast_enabled("cpu") else values
 
 
 class ChainReader(nn.Module):
