@@ -5,6 +5,7 @@ from priorrec.studies.design import Size
 
 STUDIES = evidence.STUDIES | srpfn.STUDIES | mpt.STUDIES | protocol.STUDIES
 
+FEW_WORLDS = {"worlds": 60, "pool": 60, "held_out_worlds": 2, "train": {"steps": 600, "warmup": 30}}
 SMALL_BACKBONE = {
     "network": {"layers": 3, "width": 64, "start": "look-back"},
     "prior": {"length": 256},
@@ -21,7 +22,7 @@ SIZES = {
     ),
     "quick": Size(
         note="small logs, one seed, at most 30 epochs, and small pretraining runs where an arm needs its own.",
-        recipes={"evidence": ("small", {}), "srpfn": ("quick", {}), "mpt": ("cpu", SMALL_BACKBONE)},
+        recipes={"evidence": ("small", FEW_WORLDS), "srpfn": ("quick", {}), "mpt": ("cpu", SMALL_BACKBONE)},
         training={"epochs": 30, "patience": 4},
     ),
     "full": Size(

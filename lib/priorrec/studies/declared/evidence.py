@@ -43,6 +43,7 @@ STUDIES = {
         models=["evidence", "evidence-zero", "evidence-scratch"],
         arms=[Arm(users, users=users) for users in (100, 300, 1000)],
         reference="evidence",
+        logs=["luxury_beauty", "lastfm"],
         smoke={"arms": [Arm(300, users=300)]},
     ),
 }

@@ -4,6 +4,7 @@ import functools
 
 from priorrec.studies.design import Arm, Study
 
+TIMED_LOGS = ("beauty", "toys")  # The smaller logs have no timestamps.
 FULL = {
     "models": ("evidence", "mpt", "sasrec", "hstu", "gru4rec", "counts", "ease", "pop"),
     "logs": ("beauty", "toys", "sports", "luxury_beauty", "scientific"),
@@ -36,12 +37,16 @@ STUDIES = {
         arms=[Arm(ties, protocol={"ties": ties}) for ties in ("file", "shuffle")],
         reference="file",
         models=["evidence", "sasrec", "counts", "markov"],
-        logs=["beauty"],  # 44% of its steps are ties; the smaller logs have none.
+        logs=TIMED_LOGS[:1],
+        full=FULL | {"logs": TIMED_LOGS},
     ),
     "split": any_model_study(
         question="Do the models keep their order when no later event may be fitted?",
         factor="split",
         arms=[Arm(split, protocol={"split": split}) for split in ("leave-one-out", "temporal")],
         reference="evidence",
+        models=["evidence", "sasrec", "counts", "markov"],
+        logs=TIMED_LOGS[:1],
+        full=FULL | {"logs": TIMED_LOGS},
     ),
 }

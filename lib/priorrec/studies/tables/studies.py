@@ -38,7 +38,7 @@ def _table(records: Sequence[Record], metric: str) -> Table:
     planned = sum(record["planned"] for record in records)
     sentences = [
         study["question"],
-        f"{metric.upper()}; in brackets, the paired difference from '{study['reference']}'.",
+        f"{metric.upper()}; in brackets, the 95% interval of the paired difference from '{study['reference']}'.",
         f"Size {study['size']}: {study['size_note']}",
         *([f"Only {len(rows)} of {planned} trials are done."] if len(rows) < planned else []),
         *_settings(rows),
@@ -52,9 +52,9 @@ def _entry(row: pd.Series) -> str:
     """Bold if the difference's interval leaves out zero."""
     if pd.isna(row.difference):
         return f"{figure(row.value)} ±{figure((row.high - row.low) / 2)}"
-    half_width = (row.difference_high - row.difference_low) / 2
-    text = f"{figure(row.value)} ({figure(row.difference, signed=True)} ±{figure(half_width)})"
-    return Bold(text) if row.difference_low > 0 or row.difference_high < 0 else text
+    low, high = row.difference_low, row.difference_high
+    text = f"{figure(row.value)} ({figure(low, signed=True)} to {figure(high, signed=True)})"
+    return Bold(text) if low > 0 or high < 0 else text
 
 
 def _settings(rows: pd.DataFrame) -> Iterator[str]:
