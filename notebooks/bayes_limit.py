@@ -70,9 +70,7 @@ def _(np, probe):
     for context in (32, 1024):
         matrices = probe.matrices(context, length=1024)
         errors = {name: np.nanmean(abs(matrices[name] - matrices["true"]).sum(axis=1)) for name in ("bayes", "model")}
-        print(
-            f"After {context} states, a row is off by {errors['bayes']:.2f} for Bayes and {errors['model']:.2f} for MPT"
-        )
+        print(f"Error of a row after {context} states: Bayes {errors['bayes']:.2f}, MPT {errors['model']:.2f}")
 
 
 if __name__ == "__main__":
