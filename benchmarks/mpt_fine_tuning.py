@@ -19,6 +19,7 @@ from priorrec.provenance import provenance
 from priorrec.storage import write_json
 
 DEVICE = pick_device()
+ROWS_AT_ONCE = 2048 if DEVICE.type == "cuda" else 96  # A whole padded batch at once is far slower on a CPU.
 
 
 def padded_epoch(model: pr.MPT, log: pr.Log) -> float:
@@ -31,13 +32,18 @@ def padded_epoch(model: pr.MPT, log: pr.Log) -> float:
     steps = math.ceil(log.histories.drop_last().lengths.sum() / config.batch_tokens)
     started = time.perf_counter()
     for batch in grid[torch.randperm(len(grid))].to(DEVICE).tensor_split(steps):
-        real = batch[:, 1:] >= 0
         with mixed_precision(DEVICE):
-            vectors = network.item_vectors()
-            hidden = network.backbone(inputs_embeds=F.embedding(batch[:, :-1].clamp(min=0), vectors))[0]
-            logits = F.normalize(hidden[real], dim=-1) / config.temperature @ network.keys(vectors).T
-            loss = F.cross_entropy(logits, batch[:, 1:][real])
-        loss.backward()
+            adapted = network.item_vectors()
+            tables = [adapted, network.keys(adapted)]
+        vectors, keys = (table.detach().requires_grad_() for table in tables)
+        for rows in batch.split(ROWS_AT_ONCE):
+            real = rows[:, 1:] >= 0
+            with mixed_precision(DEVICE):
+                hidden = network.backbone(inputs_embeds=F.embedding(rows[:, :-1].clamp(min=0), vectors))[0]
+                logits = F.normalize(hidden[real], dim=-1) / config.temperature @ keys.T
+                loss = F.cross_entropy(logits, rows[:, 1:][real], reduction="sum") / config.batch_tokens
+            loss.backward()
+        torch.autograd.backward(tables, [vectors.grad, keys.grad])
         optimizer.step()
         optimizer.zero_grad()
     loss.item()

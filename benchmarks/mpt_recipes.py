@@ -19,7 +19,6 @@ STOCK = {"biases": False, "start": "llama"}
 ARMS: dict[str, tuple[str, dict[str, Any], int]] = {
     "quick": ("quick", {}, 3),
     "cpu": ("cpu", {}, 3),
-    "long": ("quick", {"short_share": 0.07, "muon_rate": 0.015, "train": {"steps": 8000}}, 1),
     "plateau": ("quick", {"network": STOCK, "targets": "sampled"}, 1),
     "stock-network": ("quick", {"network": STOCK}, 1),
     "stock-start": ("quick", {"network": {"start": "llama"}}, 1),
@@ -30,7 +29,7 @@ ARMS: dict[str, tuple[str, dict[str, Any], int]] = {
 def measure(arm: str, seed: int) -> dict[str, Any]:
     preset, changes, _ = ARMS[arm]
     with tempfile.TemporaryDirectory() as folder:
-        run = pr.pretrain("mpt", folder, preset, **changes | {"train": changes.get("train", {}) | {"seed": seed}})
+        run = pr.pretrain("mpt", folder, preset, train={"seed": seed}, **changes)
         if run.status != "finished":
             raise SystemExit(f"Stopped during {arm}, seed {seed}.")
         probe, curve = BayesProbe(folder), [[row["seen"], round(row["gap"], 4)] for row in run.curve if "gap" in row]
