@@ -24,7 +24,8 @@ class Config:
     """Base of every configuration. Fields are numbers, text, flags, `Literal` choices, None or other configs."""
 
     def __post_init__(self) -> None:
-        hints = _hints(type(self))
+        config_class: type = type(self)
+        hints = _hints(config_class)
         for field in dataclasses.fields(self):
             value = _checked(field.name, getattr(self, field.name), hints[field.name])
             object.__setattr__(self, field.name, value)

@@ -57,8 +57,8 @@ def make_model(spec: ModelSpec, **settings: Any) -> Recommender:
     elif is_saved_model(spec):
         return make_model(load(spec), **settings)
     elif Path(spec).exists():
-        family = read_json(Path(spec) / "checkpoint.json", "checkpoint").get("model")
-        model, name = resolve(MODELS, str(family), "model")(checkpoint=str(spec), **settings), f"{family} ({spec})"
+        family = str(read_json(Path(spec) / "checkpoint.json", "checkpoint").get("model"))
+        model, name = resolve(MODELS, family, "model")(checkpoint=str(spec), **settings), f"{family} ({spec})"
     else:
         raise InputError(f"Unknown model '{spec}'. Give a model's folder, or one of: {', '.join(model_names())}.")
     model.name = name

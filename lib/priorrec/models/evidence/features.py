@@ -93,9 +93,9 @@ def _pool_channels(
                 n_hits += column_of[neighbours[item, place]] > 0
             flat_codes[:] = 0
             for hit in range(n_hits):
-                column = np.uint32(column_of[neighbours[item, hits[hit]]] - 1)
+                target = np.uint32(column_of[neighbours[item, hits[hit]]] - 1)
                 for channel in range(n_channels):
-                    grid[channel, column] = codes[item, hits[hit], channel]
+                    grid[channel, target] = codes[item, hits[hit], channel]
             highest = pooled[n_pools]
             for at in range(len(values)):
                 values[at] = decode(flat_codes[at])

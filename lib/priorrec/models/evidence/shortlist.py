@@ -58,8 +58,8 @@ def _fill(
             for place in range(table.sizes[item]):
                 slot, used = touch(slot_of, item_at, table.neighbours[item, place], used)
                 affinity[slot] += weight * decode(table.affinity[item, place])
-        for slot in range(1, used + 1):
-            affinity[slot] *= is_open[item_at[slot]]
+        for at in range(1, used + 1):
+            affinity[at] *= is_open[item_at[at]]
         slots = largest(affinity[: used + 1], max(size - ALWAYS_POPULAR, 0))
         filled = 0
         for place in np.argsort(-affinity[slots]):

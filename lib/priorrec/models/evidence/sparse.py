@@ -57,7 +57,7 @@ def clear(row: Accumulator, used: int) -> None:
 
 
 @kernel
-def touch(slot_of: np.ndarray, item_at: np.ndarray, item: int, used: int) -> tuple[int, int]:
+def touch(slot_of: np.ndarray, item_at: np.ndarray, item: int | np.uint32, used: int) -> tuple[np.uint32, int]:
     """The item's slot, and the new count of slots in use. Free of branches, which would be mispredicted."""
     slot = slot_of[item]
     is_new = slot == 0
@@ -131,7 +131,7 @@ def _fill(rows: Rows, offsets: np.ndarray, items: np.ndarray, values: np.ndarray
 
 
 @kernel
-def dot(left: np.ndarray, left_row: int, right: np.ndarray, right_row: int) -> float:
+def dot(left: np.ndarray, left_row: int, right: np.ndarray, right_row: int) -> np.float32:
     total = np.float32(0)
     for at in range(left.shape[1]):
         total += left[left_row, at] * right[right_row, at]
@@ -139,19 +139,19 @@ def dot(left: np.ndarray, left_row: int, right: np.ndarray, right_row: int) -> f
 
 
 @kernel
-def encode(value: float) -> int:
+def encode(value: float) -> np.uint8:
     """One byte for a value from 0 to 65,000, to 3%: the exponent and four mantissa bits of `1 + value`."""
     bits = np.float32(1 + max(value, 0)).view(np.int32)
-    return np.uint8(min((bits - _ONE + (1 << 18)) >> 19, 255))
+    return np.uint8(min((int(bits) - _ONE + (1 << 18)) >> 19, 255))
 
 
 @kernel
-def decode(code: int) -> float:
+def decode(code: int) -> np.float32:
     return np.int32((np.int32(code) << 19) + _ONE).view(np.float32) - np.float32(1)
 
 
 @kernel
-def squash(value: float) -> float:
+def squash(value: float | np.floating) -> np.float32:
     """`log1p` to within 0.06 for a value of at least 0, read off the float's bits at a tenth of the cost."""
     bits = np.float32(np.float32(value) + np.float32(1)).view(np.int32)
     return np.float32(np.int32(bits - _ONE)) * np.float32(np.log(2) / 2**23)

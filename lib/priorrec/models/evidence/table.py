@@ -8,8 +8,11 @@ from priorrec.models.evidence.content import Content, Spaces
 from priorrec.models.evidence.counts import (
     COUNT_CHANNELS,
     FOLLOWS,
+    NEXT,
     PRECEDES,
+    PREVIOUS,
     ROWS_PER_TASK,
+    SAME_VISIT,
     TOGETHER,
     Events,
     Graphs,
@@ -38,12 +41,37 @@ COMPANY, THREE_STEPS, SPECTRAL, RIDGE_AHEAD = range(12, 16)
 TEXT_RANK, ONE_SIDE, BOTH_SIDES, TEXT_AHEAD, ALIKE, NEAR_COPY, MIXED_ALIKE, MAPPED_ALIKE = range(16, 24)
 RIDGE, WORK = 24, 25
 
-# Brings each channel to where `log1p` bends.
-GAIN = np.float32(
-    [1, 1, 2, 2, 4, 2, 300, 300, 300, 1e3, 1e3, 1e3, 30, 3e3, 30, 100, 100, 500, 1e3, 500, 100, 100, 100, 30, 300]
-)
-# The fixed sum that picks neighbours and shortlists.
-AFFINITY = GAIN * np.float32([0, 0, 0, 0, 0, 0, 1, 0.5, 0.5, 1, 1, 0, 0, 1, 0.1, 0, 0.2, 1, 1, 0, 0, 0, 0.2, 0, 1])
+# For each channel: the gain that brings it to where `log1p` bends, and its weight in the affinity, the fixed sum that
+# picks neighbours and shortlists.
+_WEIGHTS = {
+    NEXT: (1, 0),
+    PREVIOUS: (1, 0),
+    FOLLOWS: (2, 0),
+    PRECEDES: (2, 0),
+    TOGETHER: (4, 0),
+    SAME_VISIT: (2, 0),
+    FOLLOWS_SCALED: (300, 1),
+    PRECEDES_SCALED: (300, 0.5),
+    TOGETHER_SCALED: (300, 0.5),
+    TWO_NEAR: (1000, 1),
+    TWO_TOGETHER: (1000, 1),
+    TWO_AHEAD: (1000, 0),
+    COMPANY: (30, 0),
+    THREE_STEPS: (3000, 1),
+    SPECTRAL: (30, 0.1),
+    RIDGE_AHEAD: (100, 0),
+    TEXT_RANK: (100, 0.2),
+    ONE_SIDE: (500, 1),
+    BOTH_SIDES: (1000, 1),
+    TEXT_AHEAD: (500, 0),
+    ALIKE: (100, 0),
+    NEAR_COPY: (100, 0),
+    MIXED_ALIKE: (100, 0.2),
+    MAPPED_ALIKE: (30, 0),
+    RIDGE: (300, 1),
+}
+GAIN, _SHARE = np.array([_WEIGHTS[channel] for channel in range(WORK)], np.float32).T.copy()
+AFFINITY = GAIN * _SHARE
 POPULARITY_POWER = 0.15
 WEAKEST_RIDGE_LINK = 1e-3
 
@@ -117,13 +145,13 @@ def _build_rows(
             slot = slots[place]
             other = row.item_at[slot]
             values[COMPANY, slot] = values[TWO_TOGETHER, slot] * graphs.company[item] * graphs.company[other]
-            values[SPECTRAL, slot] = max(dot(spectral, item, spectral, other), 0) ** 3
+            values[SPECTRAL, slot] = _likeness(spectral, item, spectral, other) ** 3
             affinity = values[WORK, slot] + mixture[SPECTRAL] * values[SPECTRAL, slot] * appeal[other]
             if n_text:
-                cosine = max(dot(content.vectors, item, content.vectors, other), 0)
+                cosine = _likeness(content.vectors, item, content.vectors, other)
                 values[ALIKE, slot], values[NEAR_COPY, slot] = cosine**3, cosine**12
-                values[MIXED_ALIKE, slot] = max(dot(spaces.mixed, item, spaces.mixed, other), 0) ** 3
-                values[MAPPED_ALIKE, slot] = max(dot(spaces.sources, item, spaces.targets, other), 0) ** 4
+                values[MIXED_ALIKE, slot] = _likeness(spaces.mixed, item, spaces.mixed, other) ** 3
+                values[MAPPED_ALIKE, slot] = _likeness(spaces.sources, item, spaces.targets, other) ** 4
                 affinity += mixture[MIXED_ALIKE] * values[MIXED_ALIKE, slot] * appeal[other]
             table.neighbours[item, place], table.affinity[item, place] = other, encode(affinity)
             for channel in range(TEXT_RANK):
@@ -131,6 +159,11 @@ def _build_rows(
             for channel in range(TEXT_RANK, TEXT_RANK + n_text):
                 table.text[item, place, channel - TEXT_RANK] = encode(values[channel, slot] * GAIN[channel])
         clear(row, used)
+
+
+@kernel
+def _likeness(left: np.ndarray, item: int, right: np.ndarray, other: int) -> float:
+    return max(float(dot(left, item, right, other)), 0.0)
 
 
 @kernel
