@@ -41,6 +41,7 @@ class Study:
     arms: Sequence[Arm]
     reference: str  # An arm, which each model's other arms are compared with; or a model, which the others are.
     logs: Sequence[str]
+    settings: Mapping[str, Any] = field(default_factory=dict)  # Of the models, in every arm.
     protocol: str = "default"
     events: str = "test"
     metric: str = "ndcg@10"

@@ -24,14 +24,14 @@ def benchmark_frame(folder: PathLike | None = None) -> pd.DataFrame:
     rows = [
         _cell_place(cell)
         | {"metric": metric, "value": value, "low": low, "high": high, "std": cell.get("std", {}).get(metric)}
-        | {"seeds": cell["seeds"], "users": cell["protocol"]["users_scored"]}
+        | {"seeds": cell["seeds"], "users": cell["protocol"]["users_scored"], "seen": cell["protocol"]["seen"]}
         | {f"{phase}_seconds": seconds for phase, seconds in cell["seconds"].items()}
         | cell.get("lists", {})
         | _origin(cell, cell["data"])
         for cell in read_cells(folder)
         for metric, value, low, high in _estimates(cell)
     ]
-    counts = ["std", "seeds", "users", "fit_seconds", "score_seconds", *LIST_COLUMNS]
+    counts = ["std", "seeds", "users", "seen", "fit_seconds", "score_seconds", *LIST_COLUMNS]
     return pd.DataFrame(rows, columns=CELL_COLUMNS + ESTIMATE_COLUMNS + counts + ORIGIN_COLUMNS).astype({"std": float})
 
 

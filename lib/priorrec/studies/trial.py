@@ -39,7 +39,7 @@ class Trial:
     def plan(cls, study: Study, spec: str, arm: Arm, log: Log, size: Size, out: Path) -> Self:
         model = portable_model(arm.model or spec)
         training = {name: value for name, value in size.training.items() if hasattr(model.config, name)}
-        model = make_model(model, **(training | dict(arm.settings)))
+        model = make_model(model, **{**training, **study.settings, **arm.settings})
         protocol = protocol_for(study.protocol, log.name).replace(events=study.events, **arm.protocol)
         pretraining = None if arm.recipe is None else Pretraining.plan(model.family, arm, size, out)
         series = spec if arm.model else model.name

@@ -5,7 +5,11 @@ import functools
 from priorrec.studies.design import ANOTHER_SEED, Arm, Study
 
 PAPER_LOGS = ("beauty", "toys", "sports")
-mpt_study = functools.partial(Study, models=["mpt"], logs=["luxury_beauty", "scientific"], full={"logs": PAPER_LOGS})
+FULL = {"logs": PAPER_LOGS, "settings": {}}
+mpt_study = functools.partial(Study, models=["mpt"], logs=["scientific"], full=FULL)
+# A sweep fine-tunes once for each arm and log, so below the full size it takes a narrow adaptor at the paper's rate.
+LIGHT_ADAPTOR = {"adaptor_width": 768, "learning_rate": 1e-3, "batch_tokens": 4096}
+sweep = functools.partial(mpt_study, logs=["luxury_beauty", "scientific"], settings=LIGHT_ADAPTOR)
 BACKBONES = [
     Arm("Markovian", model="mpt"),
     Arm("another seed", {"seed": 100}, model="mpt"),
@@ -27,42 +31,41 @@ def _states(*counts: int) -> list[Arm]:
 
 
 STUDIES = {
-    "mpt-alpha": mpt_study(
+    "mpt-alpha": sweep(
         question="How sparse should the transitions of MPT's pretraining chains be?",
         factor="Dirichlet α",
         arms=[Arm(alpha, recipe={"prior": {"alpha": alpha}}) for alpha in (0.01, 0.05, 0.2, 1)],
         reference="0.05",
     ),
-    "mpt-states": mpt_study(
+    "mpt-states": sweep(
         question="How many states should MPT's pretraining chains have?",
         factor="states",
         arms=_states(5, 15, 30, 60),
         reference="30",
         smoke={"arms": _states(5, 10), "reference": "5"},
-        full={"arms": _states(5, 15, 30, 60, 120), "logs": PAPER_LOGS},
+        full=FULL | {"arms": _states(5, 15, 30, 60, 120)},
     ),
-    "mpt-tokens": mpt_study(
+    "mpt-tokens": sweep(
         question="Does more pretraining close MPT's Bayes gap, and does that make it a better recommender?",
         factor="token budget",
         arms=[Arm(share, recipe={}, budget=share) for share in (0.001, 0.1, 0.3, 1, 3)] + [ANOTHER_SEED],
         reference="1",
     ),
-    "mpt-width": mpt_study(
+    "mpt-width": sweep(
         question="Does a wider backbone close MPT's Bayes gap, and does that make it a better recommender?",
         factor="width",
         arms=_widths(32, 64, 128),
         reference="64",
         smoke={"arms": _widths(16, 32), "reference": "32"},
-        full={"arms": _widths(64, 128, 256, 512), "reference": "256", "logs": PAPER_LOGS},
+        full=FULL | {"arms": _widths(64, 128, 256, 512), "reference": "256"},
     ),
     "mpt-backbones": mpt_study(
         question="Does the Markovian backbone beat a random one or a language model, and does LoRA add to it?",
         factor="backbone",
         arms=[*BACKBONES, _language_model("EleutherAI/pythia-14m")],
         reference="Markovian",
-        logs=["scientific"],
         smoke={"arms": BACKBONES},
-        full={"arms": [*BACKBONES, _language_model("Qwen/Qwen2.5-0.5B")], "logs": PAPER_LOGS},
+        full=FULL | {"arms": [*BACKBONES, _language_model("Qwen/Qwen2.5-0.5B")]},
     ),
     "mpt-data": mpt_study(
         question="Does a pretrained model need less training data than one trained from nothing?",
@@ -70,6 +73,5 @@ STUDIES = {
         models=["mpt", "mpt-random", "sasrec", "evidence"],
         arms=[Arm(share, share=share) for share in (0.1, 0.3, 1)],
         reference="mpt",
-        logs=["scientific"],
     ),
 }

@@ -62,6 +62,9 @@ def _comparison(title: str, note: str, ours: pd.DataFrame, slices: pd.DataFrame,
             columns[f"{log}, {part['users'].iloc[0]:,} {name}"] = _measured(part.assign(std=None))
     rows = [[column.get(label, "") for column in columns.values()] for label in (*labels, "", *quoted_labels)]
     remarks = [f"{log} has its ties shuffled." for log in logs if log in SHUFFLED_LOGS and "ties=" not in title]
+    kept = ", ".join(_ordered(ours.loc[ours["seen"] == "kept", "log"], LOG_ORDER))
+    if (ours["seen"] == "removed").any():
+        remarks.append(f"Seen items are removed{kept and f' (except on {kept})'}, so a repeat target earns nothing.")
     if not theirs["same_data"].all():
         remarks.append("† Quoted for another cut of the log or another protocol, so only context.")
     return Table(title, " ".join([note, *remarks]), list(columns), rows)
@@ -73,7 +76,7 @@ def _measured(cells: pd.DataFrame) -> dict[str, str]:
     texts = {}
     for cell in cells.itertuples():
         text = figure(cell.value) + ("" if pd.isna(cell.std) else f" ±{figure(cell.std)}")
-        texts[cell.label] = Bold(text) if cell.value in best else text
+        texts[cell.label] = Bold(text) if cell.value > 0 and cell.value in best else text
     return texts
 
 
