@@ -16,7 +16,7 @@ from priorrec_workbench.pages import PAGES
 from priorrec_workbench.testing import LAPTOP, Visitor, chromium, served
 
 FOLDER = Path(__file__).parents[2] / "docs" / "images"
-MARGIN, SCALE, SETTLE_MS = 20, 1.5, 2000
+MARGIN, SCALE, SETTLE_MS = 20, 1.25, 2000
 
 
 def match(visitor: Visitor) -> None:
@@ -57,7 +57,7 @@ def take(visitor: Visitor, name: str) -> None:
         assert top and last
         right, bottom = last["x"] + last["width"] + MARGIN, last["y"] + last["height"] + MARGIN - 4
         image = image.crop((SCALE * (last["x"] - MARGIN), SCALE * (top["y"] - MARGIN), SCALE * right, SCALE * bottom))
-    image.quantize(256, kmeans=1, dither=Image.Dither.NONE).save(FOLDER / f"{name}.png", optimize=True)
+    image.quantize(256, dither=Image.Dither.NONE).save(FOLDER / f"{name}.png", optimize=True)
 
 
 if __name__ == "__main__":
