@@ -1,5 +1,7 @@
 """The `priorrec` command. Each command has a module, which imports the library only when it runs."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -22,6 +24,9 @@ for module in pkgutil.iter_modules(__path__):
 
 def main() -> None:
     """Run a command. Whatever the user can put right ends it with one line and a non-zero status."""
+    # Importing torch and pandas makes millions of lasting objects. Sweeping them takes a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="priorrec", standalone_mode=False))
     except BrokenPipeError:

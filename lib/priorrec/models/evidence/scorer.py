@@ -40,11 +40,11 @@ def zero_shot(network: EvidenceNetwork, n_features: int) -> Scorer:
 def with_head(network: EvidenceNetwork, examples: Examples) -> Scorer:
     """Regress on the network's score, its hidden units and the features, with a prior centred on the score alone."""
     start = zero_shot(network, examples.features.shape[1]).head
-    inputs = torch.empty(len(examples), 1 + len(start), examples.features.shape[2])
+    inputs = torch.empty(len(examples), examples.features.shape[2], 1 + len(start)).mT  # In the layers' memory order.
     for part, stored in zip(inputs.split(128), examples.features.split(128), strict=True):
         features = stored.float()
         layers = network.hidden(features)
-        torch.cat([network.out(layers[-1]).mT, *(layer.mT for layer in layers), features], dim=1, out=part)
+        torch.cat([network.out(layers[-1]), *layers, features.mT.contiguous()], dim=2, out=part.mT)
     precision = PRIOR_PRECISION * (1 + FEW_EXAMPLES / len(examples))
     weights = solve_head(inputs, examples.log_weights + inputs[:, 0], precision)
     return Scorer(network, (1 + weights[0]) * start + weights[1:])
