@@ -40,7 +40,7 @@ class Card:
         return [*(replace(each, enabled=False) if isinstance(each, Button) else each for each in self.controls), CANCEL]
 
     @property
-    def notices(self) -> list[Block]:
+    def notices(self) -> Sequence[Block]:
         status = self.task.status if self.task else self.status
         if self.task and self.task.cancelled:
             status = ("Cancelling", None)

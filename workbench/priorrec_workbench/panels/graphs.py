@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import scipy.sparse
+from markupsafe import Markup
 
 from priorrec.data.graph import RECENT_EVENTS, graph_statistics
 from priorrec.data.log import Log
@@ -124,7 +125,7 @@ def _names(log: Log, sample: PopularItems) -> list[str]:
     return logs.titles(log, log.catalog.ids[sample.items].tolist())
 
 
-def _table(graphs: Mapping[str, Mapping[str, float]]) -> Block:
+def _table(graphs: Mapping[str, Mapping[str, float]]) -> Markup:
     rows = [
         {"Graph": name} | {label: form.format(figures[key]) for key, (label, form) in TABLE_6.items()}
         for name, figures in graphs.items()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
 from priorrec.data.log import Log
 from priorrec.data.named import available_names
@@ -80,7 +81,7 @@ def _shown(statistics: LogStatistics, name: str) -> str:
     return "too few items" if value is None else STATISTICS[name][1].format(value)
 
 
-def _real_table() -> Block:
+def _real_table() -> Markup:
     rows = [
         {"Log": name, "Users": f"{each.users:,}", "Items": f"{each.items:,}"}
         | {label: _shown(each, statistic) for statistic, (label, _) in STATISTICS.items()}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
 from priorrec.errors import InputError
 from priorrec.studies.frames import quoted_study_frame, study_frame, study_summaries
@@ -99,7 +100,7 @@ def study_view(summary: pd.Series, rows: pd.DataFrame, metric: str) -> Iterator[
     yield blocks.folded(f"Figures, and paired differences from {summary['reference']}", _table(rows, summary, metric))
 
 
-def _table(rows: pd.DataFrame, summary: pd.Series, metric: str) -> Block:
+def _table(rows: pd.DataFrame, summary: pd.Series, metric: str) -> Markup:
     def difference(row: Any) -> str:
         if pd.isna(row.difference):
             return "reference" if row.reference else ""
