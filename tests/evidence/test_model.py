@@ -83,6 +83,11 @@ def test_a_log_of_single_events_falls_back_on_the_network():
     assert model.recommend(history=["b"])["item_id"].tolist() == ["a", "c"]
 
 
+def test_content_that_is_the_same_for_every_item_counts_as_none():
+    alike = log_of(ring_events(), {f"i{place}": [1.0, 2.0] for place in range(60)})
+    assert pr.EvidencePFN().fit(alike).recommend().equals(pr.EvidencePFN().fit(log_of(ring_events())).recommend())
+
+
 def test_a_job_too_large_for_memory_is_refused_with_a_remedy(ring, monkeypatch):
     monkeypatch.setenv("PRIORREC_MEMORY_GB", "0.0001")
     with pytest.raises(pr.InputError, match="--min-item-events"):

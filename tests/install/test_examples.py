@@ -7,12 +7,16 @@ marked `bash run` run with them. Every other `priorrec` command in a shell block
 import re
 import shlex
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import typer
 
 from data_support import priorrec
 from priorrec.cli import app
+from priorrec.models.registry import MODELS
+from priorrec.priors.registry import PRIORS
+from priorrec.studies.registry import STUDIES
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,9 +37,13 @@ def commands(code):
 
 
 @every_page
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PRIORREC_DATA", raising=False)
+    for registry in (MODELS, PRIORS, STUDIES):  # What a page registers must not reach other tests.
+        restored = mock.patch.dict(registry)
+        restored.start()
+        request.addfinalizer(restored.stop)
     namespace = {"__name__": "__main__"}
     for tags, code in blocks(page):
         if tags == ["python"]:

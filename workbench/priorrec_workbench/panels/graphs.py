@@ -79,7 +79,7 @@ class ItemMapPanel(Panel):
     def controls(self, settings: Settings) -> Iterator[Control]:
         content = {"Item text": "text"} if logs.chosen_log(settings, text=True).catalog.has_content else {}
         yield Choice("vectors", "Vectors", {"SVD of the log": "svd"} | content)
-        hint = "The first run compiles UMAP, which takes up to a minute."
+        hint = "The first run compiles UMAP, which can take a minute or two."
         done = _umap.holds(*_map_key(settings))
         yield Button("umap", "Run UMAP", primary=True, enabled=not done, hint=hint, action=_run_umap)
 

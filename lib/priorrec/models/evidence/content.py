@@ -35,7 +35,8 @@ class Spaces(NamedTuple):
 
 
 def prepare_content(raw: np.ndarray | None) -> Content | None:
-    if raw is None or raw.any(axis=1).sum() < 2:
+    """None unless the vectors tell at least two items apart."""
+    if raw is None or not np.diff(raw[raw.any(axis=1)], axis=0).any():
         return None
     vectors = _whiten(raw)
     found = _exact_neighbours(vectors) if len(vectors) <= EXACT_SEARCH_LIMIT else _approximate_neighbours(vectors)
