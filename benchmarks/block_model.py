@@ -3,9 +3,7 @@
 python benchmarks/block_model.py      # the comparison with peers needs beauty in $PRIORREC_DATA
 """
 
-import resource
 import statistics
-import sys
 import timeit
 import warnings
 from collections.abc import Callable
@@ -13,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import priorrec as pr
+from peak_memory import peak_gb
 from priorrec.data.graph import cooccurrence_graph, topology
 from priorrec.data.skew import fit_power_law, log_statistics
 from priorrec.priors.reference import real_statistics
@@ -34,8 +33,7 @@ def worlds() -> dict[str, float]:
         "world_3200_with_skew_seconds": seconds(lambda: log_statistics(slider.sample().log)),
         "world_3200_with_skew_and_graph_seconds": seconds(lambda: pr.describe(slider.sample().log)),
         "largest_world_seconds": seconds(LARGEST.sample, 3),
-        "process_peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        / (1e9 if sys.platform == "darwin" else 1e6),
+        "process_peak_gb": peak_gb(),
     }
 
 

@@ -1,7 +1,6 @@
 """RecTools' side of `rectools_speed.py`. It runs in RecTools' own environment and prints its seconds as JSON."""
 
 import json
-import resource
 import sys
 import time
 
@@ -9,6 +8,8 @@ import pandas as pd
 import rectools
 from rectools.dataset import Dataset
 from rectools.models import EASEModel, SASRecModel
+
+from peak_memory import peak_gb
 
 
 def main(task: str, events_file: str) -> None:
@@ -20,8 +21,7 @@ def main(task: str, events_file: str) -> None:
     else:
         SASRecModel(n_factors=128, n_blocks=2, n_heads=2, session_max_len=50, loss="softmax", epochs=1).fit(dataset)
     seconds = time.perf_counter() - started
-    peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    print(json.dumps({"seconds": seconds, "peak_gb": peak_gb, "version": rectools.__version__}))
+    print(json.dumps({"seconds": seconds, "peak_gb": peak_gb(), "version": rectools.__version__}))
 
 
 if __name__ == "__main__":

@@ -11,9 +11,7 @@ libraries are imported and the log is in memory, and the kernels have been compi
 import argparse
 import json
 import multiprocessing
-import resource
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -24,6 +22,7 @@ from typing import Any
 import numpy as np
 
 import priorrec as pr
+from peak_memory import peak_gb
 from priorrec.provenance import provenance
 from priorrec.storage import write_json
 
@@ -46,7 +45,7 @@ def evidence(source: str) -> dict[str, float]:
     return {
         "seconds": seconds,
         "fit_seconds": fitted - started,
-        "peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9,
+        "peak_gb": peak_gb(),
         "one_history_ms_median": float(np.median(waits)),
         "one_history_ms_p99": float(np.quantile(waits, 0.99)),
     }

@@ -24,6 +24,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from peak_memory import peak_gb
 from priorrec.provenance import provenance
 from priorrec.storage import read_json, write_json
 
@@ -101,7 +102,7 @@ def measure(arguments: list[str], folder: Path) -> dict[str, Any]:
         "command": " ".join(["priorrec", *arguments]),
         "seconds": round(time.perf_counter() - started, 2),
         "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 2),
-        "peak_gb": round(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, 2),
+        "peak_gb": round(peak_gb(usage), 2),
     }
 
 

@@ -16,7 +16,7 @@ from priorrec.config import setting
 from priorrec.errors import InputError
 from priorrec.models.evidence.content import prepare_content
 from priorrec.models.evidence.evidence import Evidence
-from priorrec.models.evidence.examples import WIDTH, Examples, draw_examples, hide_last
+from priorrec.models.evidence.examples import ASKED_PER_EXAMPLE, WIDTH, Examples, draw_examples, hide_last
 from priorrec.models.evidence.layout import feature_count
 from priorrec.models.evidence.network import EvidenceNetwork, NetworkConfig
 from priorrec.models.evidence.ridge import SMALLEST_BLOCK
@@ -28,7 +28,6 @@ from priorrec.training.task import Recipe, Task, TrainConfig
 
 WORLD, BATCH = 1, 2  # Purposes of seeds.
 HELD_OUT = 2**30  # The first world that training never reaches.
-ASKED_PER_EXAMPLE = 4
 
 
 @dataclass(frozen=True, kw_only=True)

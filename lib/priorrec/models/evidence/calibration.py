@@ -7,12 +7,11 @@ import numpy as np
 from priorrec.data.histories import Histories
 from priorrec.models.evidence.content import Content
 from priorrec.models.evidence.evidence import Evidence
-from priorrec.models.evidence.examples import Examples, draw_examples, hide_last
+from priorrec.models.evidence.examples import ASKED_PER_EXAMPLE, Examples, draw_examples, hide_last
 
 MAX_FOLDS = 4
 HIDDEN_SHARE = 0.1  # Of the events, in one fold.
 MAX_DEPTH = 8
-ASKED_PER_EXAMPLE = 4  # Most targets miss the shortlist.
 WIDE_SHARE = 0.2
 
 

@@ -18,6 +18,7 @@ from priorrec.parallel import map_ranges
 TOP, SAMPLED = 15, 24  # Rivals of the target: the head of the shortlist, and a sample of the other items.
 WIDTH = 1 + TOP + SAMPLED
 FROM_CATALOGUE = 12  # Of the sampled rivals, in a wide example.
+ASKED_PER_EXAMPLE = 4  # Most targets miss the shortlist.
 LONGEST_QUERY = 1000
 ABSENT = -1e4
 
