@@ -197,6 +197,9 @@ def archive():
         ("user,item\n1,2\n1,a, b\n", "Line 3.*2 columns"),
         ('user,item\n1,2\n1,"2\n3,4\n', "Line 3.*Close its quotes"),
         ("user,item\n1,4.00638E+12\n", "spreadsheet has rounded the ids"),
+        (FRAME.to_json(), "lists or records"),
+        (FRAME.groupby("user_id")["item_id"].agg(list).to_csv(), "lists or records"),
+        ('user,items\n1,"a,b"\n2,a|c\n3,a\n', "lists or records"),
         ("5 1\n6 2\n5 3\n", "order cannot be known"),
         ("1 5 978300760\n1 6 978300761\n", "order cannot be known"),
         (lines("{u}\t{i}\t5\t{t}"), "order cannot be known"),
@@ -221,3 +224,18 @@ def test_a_log_past_memory_is_refused_before_it_is_read(monkeypatch):
     monkeypatch.setenv("PRIORREC_MEMORY_GB", "0.001")
     with pytest.raises(InputError, match=r"needs about .* GB.*Export the latest 3,333 rows"):
         read_log(write("log.csv", "user,item\n" + "a,b\n" * 10_000 + "a,broken,row\n"))
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_json_array_is_counted_by_its_records_not_its_lines(monkeypatch, indent):
+    monkeypatch.setenv("PRIORREC_MEMORY_GB", "0.001")
+    with pytest.raises(InputError, match="about 10,000 rows"):
+        read_log(write("log.json", json.dumps([{"user": 1, "item": 2}] * 10_000, indent=indent)))
+
+
+def test_a_workbook_past_memory_is_refused_before_it_is_opened(monkeypatch):
+    pd.concat([FRAME] * 100).to_excel("orders.xlsx", index=False)
+    monkeypatch.setenv("PRIORREC_MEMORY_GB", "0.0001")
+    assert read_log(pd.concat([FRAME] * 100)).n_events == 500
+    with pytest.raises(InputError, match=r"workbook orders.xlsx needs about .* as CSV"):
+        read_log("orders.xlsx")

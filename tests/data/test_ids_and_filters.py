@@ -25,6 +25,18 @@ def test_rows_without_a_user_never_become_one_giant_user(empty):
     assert log.n_items == 2
 
 
+def test_rows_without_an_item_never_become_the_most_popular_one():
+    log = read_log(write("log.csv", "user,item\n1,NULL\n1,a\n2,NULL\n2,a\n2,NULL\n"))
+    assert histories(log) == {"1": ["a"], "2": ["a"]}
+    assert log.notes["dropped"] == {"no user or no item": 3}
+
+
+def test_ids_may_have_brackets_and_commas():
+    ids = ["[REC]", "{3F2504E0-4F89}", "Fly, The"]
+    for items in (ids, ids[:1], ids[1:2], ids[2:]):
+        assert histories(read_log(pd.DataFrame({"user": "u", "item": items}))) == {"u": items}
+
+
 def test_gaps_in_a_frame_are_dropped_and_its_floats_are_whole_ids():
     log = read_log(pd.DataFrame({"user": [1, None, 2], "item": ["a", "b", None]}))
     assert histories(log) == {"1": ["a"]}

@@ -1,5 +1,7 @@
 import sys
 import types
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ import pytest
 from data_support import histories, texts, write
 from priorrec import InputError, read_log
 from priorrec.data import text
-from priorrec.data.export import csv_text, with_titles
+from priorrec.data.export import csv_text, with_titles, write_csv
 from priorrec.data.items import read_item_list
 from priorrec.data.reading import reading_remarks
 
@@ -89,6 +91,37 @@ def test_bad_vectors(content):
 )
 def test_lists_of_items(content):
     assert read_item_list(write("stock.txt", content), read_log(EVENTS)) == ["007", "red mug"]
+
+
+@pytest.mark.parametrize("content", ["basket\nmug\n", "basket,mug\n", "Name;Nummer\nKorb;basket\nBecher;mug\n"])
+def test_a_list_loses_no_item_to_its_layout(content):
+    log = read_log(pd.DataFrame({"user": "u", "item": ["basket", "mug", "pot"]}))
+    assert read_item_list(write("stock.txt", content), log) == ["basket", "mug"]
+
+
+def test_a_list_from_an_empty_sheet_is_empty():
+    assert read_item_list(write("stock.csv", "\ufeff" + "\r\n" * 10), read_log(EVENTS)) == []
+
+
+def test_a_header_of_unknown_names_is_not_an_item():
+    log = read_log(EVENTS, write("items.csv", "Artikelnummer;Bezeichnung\n30;Tasse\n10;Kanne\n"))
+    assert texts(log) == {"10": "Kanne", "20": "", "30": "Tasse"}
+
+
+@pytest.mark.parametrize(("role", "column"), [("items", {"title": "word " * 200}), ("vectors", {"vector": "1 " * 500})])
+def test_an_item_file_past_memory_is_refused(monkeypatch, role, column):
+    pd.DataFrame({"item": range(500), **column}).to_csv("items.csv", index=False)
+    monkeypatch.setenv("PRIORREC_MEMORY_GB", "0.001")
+    with pytest.raises(InputError, match=r"rows of items.csv needs about"):
+        read_log(EVENTS, **{role: "items.csv"})
+
+
+def test_an_archive_unpacks_under_the_name_that_was_asked_for():
+    for name in ("top.csv.zip", "top.tsv.gz"):
+        write_csv(EVENTS, name)
+    assert zipfile.ZipFile("top.csv.zip").namelist() == ["top.csv"]
+    assert Path("top.tsv.gz").read_bytes()[10:].startswith(b"top.tsv\0")
+    assert pd.read_csv("top.tsv.gz", sep="\t").equals(EVENTS)
 
 
 def test_titles_stay_text_in_a_sheet_and_ids_stay_as_given():

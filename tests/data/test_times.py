@@ -108,3 +108,9 @@ def test_a_column_of_dates_is_found_under_any_name_but_two_are_asked_about():
     assert histories(read_log(frame.assign(birthday="1980-01-01", phone=[1112223333, 1112223334]))) == {"u": ["b", "a"]}
     with pytest.raises(InputError, match="several columns of times: Datum, shipped"):
         read_log(frame.assign(shipped="2020-01-05"))
+
+
+@pytest.mark.parametrize("name", ["order_date", "purchased_at"])
+def test_the_time_of_the_order_is_preferred_to_that_of_the_account(name):
+    frame = pd.DataFrame({"user": "u", "item": ["a", "b"], "created_at": "2019-05-05"})
+    assert histories(read_log(frame.assign(**{name: ["2020-01-02", "2020-01-01"]}))) == {"u": ["b", "a"]}

@@ -1,5 +1,7 @@
 """Recommendations as files that are safe to open in a spreadsheet."""
 
+import shutil
+import tempfile
 from pathlib import Path
 from typing import IO
 
@@ -29,9 +31,14 @@ def write_csv(frame: pd.DataFrame, target: PathLike | IO[bytes]) -> None:
     if hasattr(target, "write"):
         _inert(frame).to_csv(target, index=False, lineterminator="\n", mode="wb")
         return
-    with atomic_path(target) as temporary:
-        separator = "\t" if ".tsv" in Path(target).suffixes else ","
-        _inert(frame).to_csv(temporary, index=False, lineterminator="\n", sep=separator)
+    name = Path(target).name
+    with atomic_path(target) as temporary, tempfile.TemporaryDirectory(prefix="priorrec-") as scratch:
+        packed = Path(name).suffix.lower() in (".gz", ".zip")  # These store the name that they are written under.
+        written = Path(scratch) / name if packed else temporary
+        separator = "\t" if ".tsv" in Path(name.lower()).suffixes else ","
+        _inert(frame).to_csv(written, index=False, lineterminator="\n", sep=separator)
+        if packed:
+            shutil.copyfile(written, temporary)
 
 
 def _inert(frame: pd.DataFrame) -> pd.DataFrame:

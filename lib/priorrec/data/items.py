@@ -4,6 +4,7 @@ import html
 import json
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,21 +17,26 @@ import pyarrow.compute as pc
 
 from priorrec.data.catalog import Catalog, as_ids
 from priorrec.data.log import Log
+from priorrec.data.memory import require_memory
 from priorrec.data.readers import names
-from priorrec.data.readers.ids import IdColumn, plain_type
-from priorrec.data.readers.layouts import is_list
+from priorrec.data.readers.ids import IdColumn, is_list, plain_type
 from priorrec.data.readers.table import Table, shorten
 from priorrec.data.readers.text_formats import DOUBLE_COLONS
 from priorrec.data.tables import open_table
 from priorrec.errors import InputError
 
+PEAK_BYTES_PER_ROW = 250
+PEAK_BYTES_PER_BYTE = 5  # Of the text or the numbers that are read.
+
 
 def with_text(log: Log, source: Any) -> Log:
     """An item's text is its title, text, brand and categories, joined by ". ". Items without events join the log."""
     with open_table(source, _item_column(log)) as table:
-        id_column, ids = _find_ids(table, log)
+        id_column, ids = _matching_ids(table, log)
         columns = _text_columns(table, id_column)
-        rows = table.read(columns)
+        rows = _read_within_memory(table, columns)
+    if not table.has_header and log.catalog.positions(ids[:1])[0] < 0 and not re.search(r"\d", ids[0]):
+        ids[0] = ""  # A header whose names are not known ones, which must not become an item.
     parts = pd.DataFrame({name: _as_text(rows[name], markup=_is_amazon(table)) for name in columns}, index=ids)
     # An item may have many rows, as when the log itself is the item file: its first value in each column counts.
     parts = parts.where(parts != "").groupby(level=0, sort=False).first().drop("", errors="ignore").fillna("")
@@ -47,10 +53,11 @@ def with_vectors(log: Log, source: Any) -> Log:
     if isinstance(source, Mapping):
         source = {"item_id": list(as_ids(source)), "vector": [np.asarray(vector) for vector in source.values()]}
     with open_table(source, _item_column(log)) as table:
-        id_column, ids = _find_ids(table, log)
+        id_column, ids = _matching_ids(table, log)
         others = [name for name in table.names if name != id_column]
         lists = [name for name in others if is_list(table.head[name].type)]
-        rows = table.read(names.matching(others, names.VECTOR)[:1] or lists[:1] or others or [id_column])
+        columns = names.matching(others, names.VECTOR)[:1] or lists[:1] or others or [id_column]
+        rows = _read_within_memory(table, columns)
     try:
         vectors = np.column_stack([_as_numbers(column) for column in rows.columns])
     except (ValueError, TypeError, pa.ArrowException):
@@ -64,14 +71,25 @@ def with_vectors(log: Log, source: Any) -> Log:
 
 def read_item_list(path: str | os.PathLike[str], log: Log) -> list[str]:
     """Ids from a file with one on each line, or from any table with an item column."""
-    if (
-        os.path.isfile(path) and os.path.getsize(path) < 8 and not Path(path).read_bytes().strip()
-    ):  # Nothing is out of stock today.
+    if _is_blank(Path(path).expanduser()):  # Nothing is out of stock today.
         return []
+
+    def known(cells: list[str]) -> int:
+        return int((log.catalog.positions(set(cells)) >= 0).sum())
+
     with open_table(path, _item_column(log)) as table:
         if not table.has_header and table.head.num_rows == 1:
             return [cell for name in table.names for cell in table.sample(name)]
-        return list(filter(None, _find_ids(table, log, must_match=False)[1]))
+        candidates = _id_columns(table, log) or [max(table.names, key=lambda name: known(table.sample(name)))]
+        ids = list(filter(None, _find_ids(table, log, candidates)[1]))
+        # An item may be called what a column is, such as "basket". Then the first line was no header.
+        if table.has_header and (len(table.names) == 1 or not ids) and known(table.names):
+            return table.names + ids
+        return ids
+
+
+def _is_blank(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size < 1000 and not path.read_bytes().removeprefix(BOM_UTF8).strip()
 
 
 def _item_column(log: Log) -> list[str]:
@@ -79,19 +97,36 @@ def _item_column(log: Log) -> list[str]:
     return [] if name.isdecimal() else [name]
 
 
-def _find_ids(table: Table, log: Log, must_match: bool = True) -> tuple[str, np.ndarray]:
-    """Of the columns named like an id, the one that holds most of the log's items; failing those, the first."""
-    named = [*map(names.plain, _item_column(log)), *names.ITEM, *names.ROW_ID]
-    rows = table.read(names.matching(table.names, named) or table.names[:1])
-    columns = {name: IdColumn.parse(rows[name], name) for name in rows.column_names}
-    matches = {name: (log.catalog.positions(ids.labels.to_pylist()) >= 0).sum() for name, ids in columns.items()}
+def _id_columns(table: Table, log: Log) -> list[str]:
+    return names.matching(table.names, [*map(names.plain, _item_column(log)), *names.ITEM, *names.ROW_ID])
+
+
+def _find_ids(table: Table, log: Log, candidates: list[str]) -> tuple[str, np.ndarray, int]:
+    """The column that holds most of the log's items, each row's id, and how many of the log's items it holds."""
+    rows = table.read(candidates)
+    columns = {name: IdColumn.parse(rows[name], name) for name in candidates}
+    matches = {name: int((log.catalog.positions(ids.labels.to_pylist()) >= 0).sum()) for name, ids in columns.items()}
     best = max(matches, key=matches.__getitem__)
-    if must_match and not matches[best]:
+    return best, columns[best].texts(), matches[best]
+
+
+def _matching_ids(table: Table, log: Log) -> tuple[str, np.ndarray]:
+    """From a column that is named like an id, or else from the first."""
+    column, ids, matches = _find_ids(table, log, _id_columns(table, log) or table.names[:1])
+    if not matches:
         raise InputError(
-            f"No id in column '{best}' of {table.label} is an item of the log, whose ids look like "
+            f"No id in column '{column}' of {table.label} is an item of the log, whose ids look like "
             f"'{shorten(log.catalog.ids[0])}'. Check the file, and name its id column item_id."
         )
-    return best, columns[best].texts()
+    return column, ids
+
+
+def _read_within_memory(table: Table, columns: list[str]) -> pa.Table:
+    row_bytes = table.head.select(columns).nbytes / max(table.head.num_rows, 1)
+    needed = table.rows * (PEAK_BYTES_PER_ROW + PEAK_BYTES_PER_BYTE * row_bytes)
+    remedy = "Keep one row for each item that can be recommended, or use a larger machine."
+    require_memory(needed, f"Reading about {table.rows:,} rows of {table.label}", remedy)
+    return table.read(columns)
 
 
 def _text_columns(table: Table, id_column: str) -> list[str]:

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from priorrec.data.catalog import as_ids
+from priorrec.data.memory import require_memory
 from priorrec.data.readers.files import leading_bytes, unpacked, utf8_copy
 from priorrec.data.readers.names import KNOWN, plain
 from priorrec.data.readers.table import HEAD_ROWS, Table, column_names
@@ -21,6 +22,7 @@ from priorrec.errors import InputError
 
 FRAME = "The data frame"
 PARQUET_BATCH_ROWS = 16_384
+PEAK_BYTES_PER_XML_BYTE = 4
 
 
 @contextlib.contextmanager
@@ -76,6 +78,8 @@ def _workbook_table(path: Path, label: str, known: Collection[str]) -> Table:
     """The sheet with the most known column names, and the sheets that continue it under the same header."""
     from python_calamine import CalamineError, CalamineWorkbook
 
+    remedy = "Save its sheet as CSV, which needs far less."
+    require_memory(PEAK_BYTES_PER_XML_BYTE * _xml_bytes(path), f"Opening the workbook {label}", remedy)
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
@@ -89,6 +93,13 @@ def _workbook_table(path: Path, label: str, known: Collection[str]) -> Table:
     best = max(sheets, key=lambda sheet: sum(plain(name) in known for name in sheet.names))
     parts = [sheet for sheet in sheets if sheet.names == best.names] if best.has_header else [best]
     return Table.of(label, "Excel", pa.concat_tables(part.read(part.names) for part in parts), best.has_header)
+
+
+def _xml_bytes(path: Path) -> int:
+    """The unpacked size of a workbook's cells. An old .xls is no archive, and holds few rows."""
+    with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist() if member.filename.endswith(".xml"))
+    return 0
 
 
 def _unmerged(sheet: Any) -> list[list[Any]]:

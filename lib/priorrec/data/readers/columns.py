@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from priorrec.data.options import ReadOptions
 from priorrec.data.readers import names
+from priorrec.data.readers.ids import is_list, not_ids
 from priorrec.data.readers.table import Table
 from priorrec.errors import InputError
 
 DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?(\D.*)?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(\d\d)?(\D.*)?")
 UNIX_TIME = re.compile(r"(\d{3}|[12]\D?\d{3})(\D?\d{3}){2,5}(\.\d+)?")
 TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
+SEVERAL = re.compile(r".*[,;|].*")
 NOT_WHEN_IT_HAPPENED = re.compile("birth|dob|releas|publish|signup|regist|joined|expir")
 
 
@@ -41,6 +43,8 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
         raise _missing_column(table, "item" if users else "user")
     if users[0] == items[0]:
         raise InputError(f"The user and the item are both column '{items[0]}'. Choose two from {table.listing()}.")
+    if not options.item_col and _holds_baskets(table, items[0]):
+        raise not_ids(items[0])
     ratings = [] if options.min_rating is None else candidates(options.rating_col, names.RATING)
     if options.min_rating is not None and not ratings:
         raise InputError(f"{table.label} has no rating to filter by. Set --rating-col to one of {table.listing()}.")
@@ -58,6 +62,11 @@ def _missing_column(table: Table, role: str) -> InputError:
         f"{table.label} has no header that names its user and item columns, so their order cannot be known. "
         f"Set --user-col and --item-col to their names or, if it has no header, to two of {table.listing()}."
     )
+
+
+def _holds_baskets(table: Table, name: str) -> bool:
+    """Several items written into one cell of text, which would pass for one item."""
+    return names.plain(name) in names.ITEM_LIST and not is_list(table.head[name].type) and _holds(table, name, SEVERAL)
 
 
 def _time_column(table: Table, given: str | None, taken: list[str]) -> str | None:

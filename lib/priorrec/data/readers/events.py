@@ -33,7 +33,7 @@ def read_events(table: Table, options: ReadOptions, name: str) -> Log:
     if rows.num_rows == 0:
         raise InputError(f"{table.label} has no events. It needs at least one row with a user and an item.")
     user_column, users = _choose_users(rows, columns.users)
-    items = IdColumn.parse(rows[columns.item], columns.item)
+    items = IdColumn.parse(rows[columns.item], columns.item).without_placeholders()
     time_cells = None if columns.time is None else _cells(rows[columns.time])
 
     sieve = _Sieve(rows.num_rows, table.label)

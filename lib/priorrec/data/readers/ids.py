@@ -11,6 +11,7 @@ from priorrec.data.catalog import as_ids
 from priorrec.errors import InputError
 
 PLACEHOLDERS = ("na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-", "undefined", "unknown", "anonymous", "guest")
+WRITTEN_OUT = r"""(?s)^(\[.*\]|\{\s*["'].*\})$"""  # A list or a record, as JSON or Python prints it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,7 @@ class IdColumn:
     @classmethod
     def parse(cls, column: pa.ChunkedArray, name: str) -> Self:
         if pa.types.is_nested(column.type):
-            raise InputError(f"Column '{name}' holds lists or records, not ids. Choose another column.")
+            raise not_ids(name)
         as_written = _encode(plain_type(column))
         # Only the distinct values are tidied, and then merged where tidying made them equal.
         tidied = _encode(_tidy(as_written.dictionary, name))
@@ -48,6 +49,16 @@ class IdColumn:
     def texts(self) -> np.ndarray:
         """object [rows], "" where the cell is empty."""
         return np.append(self.labels.to_numpy(zero_copy_only=False), "")[self.positions]
+
+
+def not_ids(name: str) -> InputError:
+    return InputError(
+        f"Column '{name}' holds lists or records, not ids. Give each event a row of its own, or choose another column."
+    )
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
 def plain_type(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -85,6 +96,8 @@ def _tidy(values: pa.Array, name: str) -> pa.Array:
             f"A spreadsheet has rounded the ids in column '{name}', as in {rounded[0]}, so different ids now look "
             "the same. Export it again with that column formatted as text."
         )
+    if pc.all(pc.match_substring_regex(texts, WRITTEN_OUT)).as_py() and pc.any(pc.match_substring(texts, ",")).as_py():
+        raise not_ids(name)
     # pandas writes whole numbers as 17850.0 once their column has a gap.
     if pc.all(pc.match_substring_regex(texts, r"^\d+\.0$")).as_py():
         return pc.utf8_slice_codeunits(texts, 0, -2)

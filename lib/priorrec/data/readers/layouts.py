@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from priorrec.data.options import ReadOptions
 from priorrec.data.readers import names
+from priorrec.data.readers.ids import is_list
 from priorrec.data.readers.table import Table, column_names, header_row
 from priorrec.data.readers.text_formats import DOUBLE_COLONS
 from priorrec.errors import InputError
@@ -86,7 +87,3 @@ def unfold_lists(rows: pa.Table, item: str) -> pa.Table:
         for column in rows.columns
     ]
     return pa.table(columns, rows.column_names)
-
-
-def is_list(kind: pa.DataType) -> bool:
-    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)

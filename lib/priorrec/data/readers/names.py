@@ -11,20 +11,24 @@ def _with_suffixes(stems: str, suffixes: str = "id no number code key uuid idx _
 PERSON = [
     *_with_suffixes("user customer reviewer visitor client member account buyer shopper cust"),
     *("uid", "username", "customername", "customeremail", "email"),
+    *("userpseudoid", "anonymousid"),  # A browser, in web analytics.
 ]
 VISIT = _with_suffixes("session usersession invoice order basket cart transaction receipt visit playlist")
+ITEM_LIST = ["items", "itemids"]
 ITEM = [
     "parentasin",  # Amazon 2023 describes the parent, not each size and colour.
     *_with_suffixes("item product movie stock article sku business", "id no number code key uuid idx sku"),
     *("asin", "sku", "lineitemsku", "isbn", "iid"),
     *_with_suffixes("track song artist book video game app content anime recipe", "id"),
-    *("item", "product", "movie", "article", "items", "itemids"),
+    *("item", "product", "movie", "article", *ITEM_LIST),
 ]
 ITEM_NAME = ["itemname", "productname", "itemdescription", "lineitemname"]  # Ids, in a log that has no others.
 EARLIER_ITEMS = ["itemidlist"]
 TIME = [
-    *("timestamp", "unixreviewtime", "ts", "datetime", "createdat", "tdat"),
+    *("timestamp", "unixreviewtime", "ts", "datetime", "tdat"),
     *_with_suffixes("event invoice order purchase transaction", "timestamp datetime date time"),
+    *("purchasedat", "orderedat", "viewedat"),
+    "createdat",  # Beside any of those, it may be the day on which the customer or the product was created.
     *("date", "time"),
 ]
 CLOCK = ["time", "timeofday", "eventtime", "invoicetime", "ordertime", "purchasetime", "transactiontime", "timeframe"]

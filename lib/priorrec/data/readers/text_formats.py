@@ -71,7 +71,7 @@ def _delimited_table(
         positions = [names.index(name) for name in wanted]
         return _read_delimited(path, label, separator, skipped, len(names), positions).rename_columns(wanted)
 
-    return Table(label, format, head, read, _estimate_rows(path), has_header=at is not None)
+    return Table(label, format, head, read, _estimate_rows(path, b"\n"), has_header=at is not None)
 
 
 def _read_delimited(path: Path, label: str, separator: str, skipped: int, width: int, wanted: list[int]) -> pa.Table:
@@ -118,13 +118,15 @@ def _json_table(path: Path, label: str, format: str) -> Table:
     def read(wanted: list[str], limit: int | None = None) -> pa.Table:
         return run("FROM read_json(?, columns = ?, records = true) LIMIT ?", {n: types[n] for n in wanted}, limit)
 
-    return Table(label, format, read(list(types), HEAD_ROWS), read, _estimate_rows(path))
+    # Records are counted by their first key, since an array may be on one line or on many for each record.
+    first_key = json.dumps(next(iter(types)), ensure_ascii=False).encode()
+    return Table(label, format, read(list(types), HEAD_ROWS), read, _estimate_rows(path, first_key))
 
 
-def _estimate_rows(path: Path) -> int:
+def _estimate_rows(path: Path, once_a_row: bytes) -> int:
     with path.open("rb") as file:
         start = file.read(1 << 20)
-    return path.stat().st_size * start.count(b"\n") // len(start)
+    return path.stat().st_size * start.count(once_a_row) // len(start)
 
 
 def _literals_as_json(path: Path, label: str) -> Path:
