@@ -42,6 +42,14 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
             temporary.unlink()
 
 
+def make_folder(folder: PathLike) -> Path:
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot create the folder {folder}: {error.strerror}. Choose another path.") from error
+    return Path(folder)
+
+
 def write_json(path: PathLike, kind: str, content: Mapping[str, Any], compact: bool = False) -> None:
     """Store a record of the given kind, stamped with the format version. `compact` gives each key one line."""
     record = {"format": f"priorrec-{kind}", "version": FORMAT_VERSION, **content}
@@ -70,17 +78,13 @@ def read_json(path: PathLike, kind: str) -> dict[str, Any]:
 
 def save_bundle(folder: PathLike, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
     """Write `KIND.json` and its arrays. The JSON names the arrays' file and goes last, so the pair changes at once."""
-    folder = Path(folder)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot create the folder {folder}: {error.strerror}. Choose another path.") from error
+    folder = make_folder(folder)
     data = safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
     name = f"{kind}-{hashlib.sha256(data).hexdigest()[:12]}.safetensors"
     with atomic_path(folder / name) as temporary:
         temporary.write_bytes(data)
     write_json(folder / f"{kind}.json", kind, {**meta, "arrays": name, "sha256": _digest(meta, data)})
-    for outdated in folder.glob(f"{kind}-{'[0-9a-f]' * 12}.safetensors"):
+    for outdated in _array_files(folder, kind):
         if outdated.name != name:
             outdated.unlink()
 
@@ -97,6 +101,15 @@ def load_bundle(folder: PathLike, kind: str) -> tuple[dict[str, Any], dict[str, 
     if _digest(meta, data) != expected:
         raise damaged
     return meta, safetensors.numpy.load(data)
+
+
+def delete_bundle(folder: Path, kind: str) -> None:
+    for path in [folder / f"{kind}.json", *_array_files(folder, kind)]:
+        path.unlink(missing_ok=True)
+
+
+def _array_files(folder: Path, kind: str) -> Iterator[Path]:
+    return folder.glob(f"{kind}-{'[0-9a-f]' * 12}.safetensors")
 
 
 def _digest(meta: Mapping[str, Any], data: bytes) -> str:

@@ -86,3 +86,11 @@ def test_without_validation_events_it_chooses_on_the_last_events_and_then_fits_t
 def test_an_empty_history_gets_popular_items_even_where_popularity_is_penalised():
     model = pr.make_model("counts", popularity=-0.3).fit(log_of_lists("ab", "cb", "bc"))
     assert model.recommend(history=[]).item_id.tolist() == list("bca")
+
+
+def test_an_ease_that_would_not_fit_in_memory_is_refused(monkeypatch):
+    log = log_of(ring_events())
+    monkeypatch.setenv("PRIORREC_MEMORY_GB", "0.00001")
+    with pytest.raises(pr.InputError, match="Lower max_items"):
+        pr.make_model("ease").fit(log)
+    assert len(pr.make_model("ease", max_items=20).fit(log).table.items) == 20

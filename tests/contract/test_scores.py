@@ -66,6 +66,12 @@ def test_a_history_is_scored_without_the_users_stored_events(model, queries, can
     assert_same(model.score(strangers, candidates), model.score(queries, candidates))
 
 
+def test_times_matter_only_to_a_model_that_declares_them(model, queries, candidates):
+    if model.uses_times:
+        pytest.skip("it declares that it reads times")
+    assert_same(model.score(replace(queries, times=None), candidates), model.score(queries, candidates))
+
+
 def test_training_never_sees_a_later_event(model, queries):
     """Each event's query, in whole histories packed together, is the one that its prefix gets when alone."""
     if not isinstance(model, NextItemModel):
@@ -90,7 +96,7 @@ def test_a_fit_is_repeatable_and_leaves_the_callers_random_state_and_log_alone(t
 
 def test_a_saved_model_gives_the_same_answers(model, queries, tmp_path):
     model.save(tmp_path)
-    loaded = pr.load(tmp_path)
+    loaded = type(model).load(tmp_path)
     assert (type(loaded), loaded.name, loaded.config, loaded.notes) == (
         type(model),
         model.name,

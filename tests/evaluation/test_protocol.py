@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import priorrec as pr
 from priorrec.data.splits import shuffle_ties
-from priorrec.evaluation.evaluator import Trial
+from priorrec.evaluation.evaluator import Exam
 from priorrec.models.base import pick
 from priorrec.models.baselines.popularity import Popularity
 from priorrec.models.metrics import METRICS
@@ -132,11 +132,11 @@ def test_whole_catalogue_figures_equal_brute_force(split, fit_on, seen, scored_e
 def test_sampled_figures_equal_brute_force(split, fit_on, seen):
     events = random_events(2, repeats=True)
     log, protocol = log_of(events), pr.Protocol(split=split, fit_on=fit_on, seen=seen, negatives=19)
-    trial = Trial.prepare(log, protocol)
-    train = trial.split.train
+    exam = Exam.prepare(log, protocol)
+    train = exam.split.train
     everyone = brute_force(events, split, fit_on, seen)[0]
     users = [user for user in log.user_ids if user in everyone]
-    negatives = {user: set(train.catalog.ids[row]) for user, row in zip(users, trial.negatives, strict=True)}
+    negatives = {user: set(train.catalog.ids[row]) for user, row in zip(users, exam.negatives, strict=True)}
     assert_agrees(pr.evaluate(log, ByRule(), protocol), *brute_force(events, split, fit_on, seen, negatives=negatives))
 
 
@@ -144,9 +144,9 @@ def test_sampled_figures_equal_brute_force(split, fit_on, seen):
 def test_each_users_figures_equal_brute_force(seed, split, repeats):
     events = random_events(seed, repeats)
     log = log_of(events)
-    trial = Trial.prepare(log, pr.Protocol(split=split))
+    exam = Exam.prepare(log, pr.Protocol(split=split))
     expected, _ = brute_force(events, split, "train", "auto")
-    measured = trial.measure(ByRule().fit(trial.split.train))
+    measured = exam.rank(exam.fit(ByRule())).metrics()
     np.testing.assert_allclose(measured.T, [expected[user] for user in log.user_ids if user in expected])
 
 

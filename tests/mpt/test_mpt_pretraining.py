@@ -18,17 +18,21 @@ CPU = torch.device("cpu")
 SHORT = {"short_length": 8, "short_share": 0.5}
 
 
+def tokens(recipe):
+    return recipe.chains * recipe.prior.length * recipe.train.accumulate * recipe.train.steps
+
+
 def test_the_paper_preset_is_the_published_one():
     paper = PRESETS["paper"]
     assert paper.chains * paper.train.accumulate == 512
-    assert paper.tokens_per_step * paper.train.steps == pytest.approx(10e9, rel=0.02)
+    assert tokens(paper) == pytest.approx(10e9, rel=0.02)
     network = MPTTask(paper, CPU).build_network()
     assert sum(weight.numel() for weight in network.parameters()) == 4 * 7 * 256 * 256 + 9 * 256
 
 
 @pytest.mark.parametrize(("preset", "budget"), [("cpu", 25e6), ("fast", 1e9)])
 def test_presets_keep_to_their_budgets(preset, budget):
-    assert PRESETS[preset].tokens_per_step * PRESETS[preset].train.steps <= budget
+    assert tokens(PRESETS[preset]) <= budget
 
 
 def test_the_shipped_checkpoint_has_the_fast_recipe():

@@ -13,6 +13,12 @@ from priorrec.priors.pagerank import walk
 SMALL = BlockModelPrior(n_items=400, n_users=2000, macro_blocks=4, micro_blocks=4)
 
 
+def adjacency(graph):
+    weights = np.zeros((len(graph.communities),) * 2)
+    np.add.at(weights, (np.repeat(np.arange(len(weights)), np.diff(graph.offsets)), graph.targets), 1)
+    return weights
+
+
 def visits(graph, length, **changes):
     settings = {"stickiness": 0.2, "pool_size": 12, "home_share": 0.8, "independent": False, "key": 1} | changes
     return walk(graph, np.array([length]), **settings)
@@ -23,7 +29,7 @@ def visits(graph, length, **changes):
 def test_a_long_walk_converges_to_the_pagerank_fixed_point(follow, independent):
     graph = SMALL.replace(n_items=60, mean_degree=3, degree_exponent=5).graph(seed=3)
     restart = np.bincount(visits(graph, 200_000, follow=0.0), minlength=60) / 200_000
-    weights = graph.adjacency().toarray()
+    weights = adjacency(graph)
     dangling = weights.sum(axis=1) == 0
     weights += 0.2 * np.diag(weights.sum(axis=0) + weights.sum(axis=1)) / 2
     weights[dangling] = restart
@@ -38,7 +44,7 @@ def test_a_long_walk_converges_to_the_pagerank_fixed_point(follow, independent):
 
 def test_walks_follow_edges_and_independent_draws_have_no_order():
     graph = SMALL.replace(mean_degree=8).graph()
-    linked = graph.adjacency().toarray() > 0
+    linked = adjacency(graph) > 0
 
     def share_along_edges(items):
         return linked[items[:-1], items[1:]].mean()
@@ -54,7 +60,7 @@ def test_walks_follow_edges_and_independent_draws_have_no_order():
 def test_the_sorted_affinities_set_the_edge_densities(affinities):
     names = ("within_micro", "within_macro", "across_macro")
     graph = SMALL.replace(max_propensity=2, mean_degree=128, **dict(zip(names, affinities, strict=True))).graph()
-    weights, macros = graph.adjacency().toarray(), graph.macro_of[graph.communities]
+    weights, macros = adjacency(graph), graph.macro_of[graph.communities]
     same_micro, same_macro = graph.communities[:, None] == graph.communities, macros[:, None] == macros
     densities = np.array([weights[cells].mean() for cells in (same_micro, same_macro & ~same_micro, ~same_macro)])
     assert densities / densities[0] == pytest.approx([1, 3 / 9, 0.3 / 9], rel=0.1)

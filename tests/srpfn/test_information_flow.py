@@ -47,10 +47,18 @@ def write(*changes):
     return Prompts.write(blocks, FACTORS.users(blocks), *arrays)
 
 
+def final_states(network, prompts):
+    """[prompts, T, width]: every token after the last layer."""
+    states, bias = network._embed(TABLES, prompts)
+    for layer in network.layers:
+        states = layer(states, bias)
+    return states
+
+
 def moved(network, change):
     """The (block, region) pairs in which some token's final state is different after the change."""
     prompts = write({}, change)
-    before, after = network.states(TABLES, prompts)
+    before, after = final_states(network, prompts)
     differs = (before - after).abs().amax(dim=1) > 1e-5
     return {tuple(pair) for pair in prompts.tokens[0, differs][:, [BLOCK, REGION]].tolist()}
 
@@ -75,7 +83,7 @@ def test_an_answer_reaches_the_querys_scores_but_only_through_its_history(networ
 
 def test_the_scores_are_read_from_the_final_states_of_the_querys_candidates(network):
     prompts = write({})
-    expected = network.head(network.states(TABLES, prompts)[0, prompts.slots[0]])
+    expected = network.head(final_states(network, prompts)[0, prompts.slots[0]])
     assert torch.allclose(network(TABLES, prompts)[0], expected[:, 0], atol=1e-5)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from priorrec import InputError, evaluate, read_log, run_study
+from priorrec import InputError, evaluate, make_model, read_log, run_study
 from priorrec.cli import app
 from priorrec.studies import runner
 from priorrec.studies.design import Arm, Study
@@ -132,3 +132,11 @@ def test_the_command_runs_on_a_user_s_file_and_writes_only_under_runs(demo, tmp_
     assert "| markov | shuffle |" in result.stdout
     assert len(list(tmp_path.glob("runs/studies/ties/orders*.quick.json"))) == 1
     assert all(name in CliRunner().invoke(app, ["study"]).stdout for name in STUDIES)
+
+
+def test_a_protocol_s_seed_reaches_the_model_as_it_does_in_the_evaluator(demo, tmp_path, monkeypatch):
+    arms = [Arm("3", {"rank": 8}, protocol={"seed": 3})]
+    study = Study(question="?", factor="seed", models=["svd"], arms=arms, reference="3", logs=["demo"])
+    monkeypatch.setitem(STUDIES, "seed", study)
+    expected = evaluate(demo.without_text(), make_model("svd", rank=8), seed=3).results[0]["metrics"]["ndcg@10"]
+    assert headline(run_study("seed", tmp_path))["value"].item() == pytest.approx(expected, rel=1e-4)

@@ -166,5 +166,10 @@ class Log:
         return f"Log({label}: {self.n_users:,} users, {self.n_items:,} items, {self.n_events:,} events)"
 
 
+def require_log(value: object, caller: str) -> None:
+    if not isinstance(value, Log):
+        raise InputError(f"{caller} takes a Log, not a {type(value).__name__}. Pass it through read_log first.")
+
+
 def _numbered(prefix: str, count: int) -> np.ndarray:
     return np.array([f"{prefix}{number}" for number in range(count)], dtype=object)

@@ -5,15 +5,13 @@ from typing import Any
 import numpy as np
 
 from priorrec.data.graph import graph_statistics
-from priorrec.data.log import Log
+from priorrec.data.log import Log, require_log
 from priorrec.data.skew import log_statistics
-from priorrec.errors import InputError
 
 
 def describe(log: Log, threshold: int = 2) -> dict[str, Any]:
     """Counts, repeats, ties, skew, how the log was read, and the graph of items that `threshold` users share."""
-    if not isinstance(log, Log):
-        raise InputError(f"describe takes a Log, not a {type(log).__name__}. Pass it through read_log first.")
+    require_log(log, "describe")
     lengths, statistics = log.histories.lengths, log_statistics(log)
     return log.summary() | {
         "timestamps": log.histories.times is not None,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from priorrec.data.log import Log
+from priorrec.data.log import Log, require_log
 from priorrec.data.splits import Split
 from priorrec.errors import InputError
 from priorrec.evaluation.bootstrap import bootstrap_means, interval
@@ -34,22 +34,23 @@ def evaluate(
 
     Every model is fitted afresh on the training events, a fitted one too. `seeds` repeats each fit.
     """
-    if not isinstance(log, Log):
-        raise InputError(f"evaluate takes a Log, not a {type(log).__name__}. Pass it through read_log first.")
+    require_log(log, "evaluate")
     specs = models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
     if not specs:
         raise InputError("Nothing to evaluate. Give at least one model.")
     if not isinstance(seeds, numbers.Integral) or seeds < 1:
         raise InputError(f"seeds is {seeds!r}; it must be a whole number, at least 1.")
+    if not isinstance(protocol, Protocol | None):
+        raise InputError(f"protocol is {protocol!r}. Give a Protocol, or its options by name, as in split='temporal'.")
     templates = [make_model(spec) for spec in specs]
-    trial = Trial.prepare(log, (protocol or Protocol()).replace(**options))
-    results, per_user = zip(*(trial.repeat(template, seeds) for template in templates), strict=True)
-    _add_intervals(results, np.stack(per_user), trial.protocol.seed)
-    return Evaluation(log.summary(), trial.describe(log), list(results), **provenance())
+    exam = Exam.prepare(log, (protocol or Protocol()).replace(**options))
+    results, per_user = zip(*(exam.repeat(template, seeds) for template in templates), strict=True)
+    _add_intervals(results, np.stack(per_user), exam.protocol.seed)
+    return Evaluation(log.summary(), exam.describe(log), list(results), **provenance())
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Exam:
     """A log, split and sampled once, so that every model meets the same questions."""
 
     protocol: Protocol
@@ -57,7 +58,7 @@ class Trial:
     negatives: np.ndarray | None
 
     @classmethod
-    def prepare(cls, log: Log, protocol: Protocol) -> "Trial":
+    def prepare(cls, log: Log, protocol: Protocol) -> "Exam":
         split = protocol.apply(log)
         count = protocol.negatives
         negatives = None if count is None else draw_negatives(split.test, split.train.n_items, count, protocol.seed)
@@ -72,22 +73,22 @@ class Trial:
             "repeat_targets": int(test.histories.contains(test.targets.rows, test.targets.items).sum()),
         }
 
+    def fit(self, template: Recommender, run: int = 0) -> Recommender:
+        """A new model with the template's settings. The protocol's seed and the run's number are added to its seed."""
+        model = make_model(template, seed=template.config.seed + self.protocol.seed + run)
+        return model.fit(self.split.train, self.split.valid)
+
     def rank(self, model: Recommender) -> Ranks:
         """The test targets' places under a model that was fitted on `split.train`."""
         return rank_targets(model, self.split.test, self.protocol.seen == "removed", self.negatives)
-
-    def measure(self, model: Recommender) -> np.ndarray:
-        """[metrics, users]."""
-        return self.rank(model).metrics()
 
     def repeat(self, template: Recommender, seeds: int) -> tuple[dict[str, Any], np.ndarray]:
         """One model's result, and its [metrics, users] averaged over the seeds."""
         text = template.uses_text and self.split.train.catalog.content_vectors is not None  # Embeds before the clock.
         runs, lists, clocks = [], [], []
-        for offset in range(seeds):
-            model = make_model(template, seed=template.config.seed + self.protocol.seed + offset)
+        for run in range(seeds):
             started = time.perf_counter()
-            model.fit(self.split.train, self.split.valid)
+            model = self.fit(template, run)
             fitted = time.perf_counter()
             ranks = self.rank(model)
             clocks.append((fitted - started, time.perf_counter() - fitted))

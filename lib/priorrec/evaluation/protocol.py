@@ -1,7 +1,8 @@
 """The one protocol that every model is measured by."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -33,6 +34,15 @@ class Protocol(Config):
         if self.cold_share:
             log = make_cold(log, self.cold_share, self.seed)
         return split_log(log, self.split, self.fit_on == "train+valid")
+
+
+def describe_protocol(options: Mapping[str, Any]) -> str:
+    """A stored protocol in words, but for its seed."""
+    rivals = f"{options['negatives']} sampled negatives" if options["negatives"] else "whole catalogue"
+    ties = "in file order" if options["ties"] == "file" else "shuffled"
+    cold = [f"{options['cold_share']:.0%} of users made cold"] if options["cold_share"] else []
+    parts = [options["split"], f"{options['events']} events", f"fitted on {options['fit_on']}", rivals]
+    return ", ".join([*parts, f"seen items {options['seen']}", f"ties {ties}", *cold])
 
 
 def make_cold(log: Log, share: float, seed: int) -> Log:

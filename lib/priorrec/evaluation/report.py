@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from priorrec.evaluation.protocol import describe_protocol
 from priorrec.registry import choose
 
 HEADLINE = "ndcg@10"
@@ -47,13 +48,10 @@ class Evaluation:
     @property
     def caption(self) -> str:
         data, protocol = self.data, self.protocol
-        rivals = f"{protocol['negatives']} sampled negatives" if protocol["negatives"] else "whole catalogue"
-        cold = f", {protocol['cold_share']:.0%} of users made cold" if protocol["cold_share"] else ""
         return (
             f"{data['name']}{' (synthetic)' if data['synthetic'] else ''}: {data['users']:,} users, "
             f"{data['items']:,} items, {data['events']:,} events\n"
-            f"{protocol['split']}, {protocol['events']} events, fitted on {protocol['fit_on']}, {rivals}, "
-            f"seen items {protocol['seen']}, ties: {protocol['ties']}{cold}, seed {protocol['seed']}\n"
+            f"{describe_protocol(protocol)}, seed {protocol['seed']}\n"
             f"{protocol['users_scored']:,} users scored, {protocol['users_not_scored']:,} not; "
             f"{protocol['unknown_targets']:,} targets unknown to the fit, {protocol['repeat_targets']:,} repeats"
         )

@@ -10,7 +10,7 @@ import pandas as pd
 
 from priorrec.config import Config, setting
 from priorrec.data.histories import Histories
-from priorrec.data.log import Log
+from priorrec.data.log import Log, require_log
 from priorrec.data.splits import Holdout
 from priorrec.errors import InputError
 from priorrec.models import queries
@@ -75,8 +75,7 @@ class Recommender(ABC):
         return self._log
 
     def fit(self, log: Log, valid: Holdout | None = None) -> Self:
-        if not isinstance(log, Log):
-            raise InputError(f"fit takes a Log, not a {type(log).__name__}. Pass it through read_log first.")
+        require_log(log, "fit")
         if valid is not None and not isinstance(valid, Holdout):
             raise InputError(f"valid must be a Holdout, not a {type(valid).__name__}. Make one with split_log.")
         self._log, self.notes = log, {}
@@ -122,11 +121,13 @@ class Recommender(ABC):
         """`item_id, score, rank`: what suits someone of whom only this item is known."""
         return self.recommend(history=[item], k=k, seen="removed").drop(columns="user_id")
 
-    def explain(self, item: object, *, user: object = None, history: Ids | None = None) -> pd.DataFrame:
+    def explain(self, item: object, *, user: object = None, history: Ids | Log | None = None) -> pd.DataFrame:
         """`kind, name, contribution`: how far the item's score falls without each history item, and each channel."""
         if user is None and history is None:
             raise InputError("explain needs someone to explain it for. Pass user= or history=.")
         _, query = queries.find_histories(self.log, None if user is None else [user], history)
+        if len(query) != 1:
+            raise InputError(f"explain is for one person, and this log has {len(query):,}. Pass user= as well.")
         position = int(queries.known_items(self.log, [item])[0])
         sources, variants = queries.without_each_item(query)
         scores = self.score(variants, np.full((len(variants), 1), position))[:, 0]
@@ -151,6 +152,7 @@ class Recommender(ABC):
 
     @classmethod
     def load(cls, folder: PathLike) -> Self:
+        """`priorrec.load`, for a folder that must hold a model of this class."""
         from priorrec.models.registry import load
 
         model = load(folder)

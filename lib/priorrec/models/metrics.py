@@ -6,7 +6,15 @@ import numpy as np
 
 from priorrec.data.splits import Holdout
 from priorrec.errors import InputError
-from priorrec.models.ranking import ROWS_PER_BATCH, Eligibility, Scorer, eligible_scores, resolve_seen, select_best
+from priorrec.models.ranking import (
+    ROWS_PER_BATCH,
+    Eligibility,
+    Scorer,
+    eligible_scores,
+    every_item,
+    resolve_seen,
+    select_best,
+)
 from priorrec.parallel import kernel
 
 METRICS = ("hr@1", "hr@5", "hr@10", "hr@20", "ndcg@5", "ndcg@10", "ndcg@20", "mrr@10")
@@ -68,13 +76,12 @@ def rank_in_scores(scores: np.ndarray, holdout: Holdout) -> Ranks:
     """Rank by `scores` [rows, items] that are already at hand, -inf where an item is not eligible."""
     targets = holdout.targets
     ranks = Ranks(holdout, np.full(len(targets.items), MISSED), np.ones(len(targets.items), np.int64))
-    candidates = np.broadcast_to(np.arange(scores.shape[1], dtype=np.int32), scores.shape)
-    _count_rivals(candidates, scores, targets.offsets, targets.items, ranks.above, ranks.tied)
+    _count_rivals(every_item(scores), scores, targets.offsets, targets.items, ranks.above, ranks.tied)
     return ranks
 
 
 def validation_ndcg(model: Scorer, holdout: Holdout) -> float:
-    """NDCG@10 over the whole catalogue: what every model chooses its settings and its stopping by."""
+    """NDCG@10 over the whole catalogue: the figure that settings and stopping are chosen by."""
     if len(holdout) == 0:
         return 0.0
     return float(rank_targets(model, holdout, resolve_seen("auto", model.log) == "removed").metric("ndcg@10").mean())

@@ -1,5 +1,6 @@
 """From the caller's ids to a fitted log's positions, with a clear error for each id it does not have."""
 
+import os
 from collections.abc import Iterable
 
 import numpy as np
@@ -49,11 +50,20 @@ def allowed_items(log: Log, only: Iterable[object] | None, exclude: Iterable[obj
     allowed = np.full(log.n_items, only is None)
     for ids, value in ((only, True), (exclude, False)):
         if ids is not None:
+            _require_ids(ids)
             positions = log.catalog.positions(ids)
             allowed[positions[positions >= 0]] = value
     if not allowed.any():
         raise InputError("No item of the log is left to recommend. Check the ids in the only and exclude lists.")
     return allowed
+
+
+def _require_ids(ids: object) -> None:
+    """A table or a file's name would pass for unknown ids, and so would exclude nothing."""
+    if len(getattr(ids, "shape", ())) > 1:
+        raise InputError("only and exclude take a list of item ids, not a table. Pass its item column.")
+    if isinstance(ids, os.PathLike) or (isinstance(ids, str) and os.path.isfile(ids)):
+        raise InputError(f"only and exclude take a list of item ids, not the file {ids}. Pass the ids that it holds.")
 
 
 def without_each_item(history: Histories) -> tuple[np.ndarray, Histories]:

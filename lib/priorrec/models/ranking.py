@@ -24,6 +24,13 @@ class Eligibility:
     remove_seen: bool
     allowed: np.ndarray  # bool [items]
 
+    def strike(self, scores: np.ndarray, histories: Histories) -> np.ndarray:
+        """Set `scores` [rows, items] to -inf, in place, where an item is not eligible."""
+        scores[:, ~self.allowed] = -np.inf
+        if self.remove_seen:
+            scores[histories.rows, histories.items] = -np.inf
+        return scores
+
 
 class Scorer(Protocol):
     """The part of a `Recommender` that ranking needs."""
@@ -55,15 +62,17 @@ def eligible_scores(
         batch = histories.take(rows)
         candidates = model.shortlist(batch, eligible, at_least)
         if candidates is None:
-            scores = model.score(batch)
-            scores[:, ~eligible.allowed] = -np.inf
-            if eligible.remove_seen:
-                scores[batch.rows, batch.items] = -np.inf
-            yield rows, np.broadcast_to(np.arange(n_items, dtype=np.int32), scores.shape), scores
+            scores = eligible.strike(model.score(batch), batch)
+            yield rows, every_item(scores), scores
         else:
             scores = model.score(batch, np.maximum(candidates, 0))
             scores[candidates < 0] = -np.inf
             yield rows, candidates, scores
+
+
+def every_item(scores: np.ndarray) -> np.ndarray:
+    """The candidates that go with scores of the whole catalogue."""
+    return np.broadcast_to(np.arange(scores.shape[1], dtype=np.int32), scores.shape)
 
 
 def check_k(k: int) -> None:

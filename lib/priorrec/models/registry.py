@@ -50,6 +50,8 @@ def make_model(spec: ModelSpec, **settings: Any) -> Recommender:
     """A new, unfitted model from a name, a `pretrain` folder, a saved model's folder, or another model's settings."""
     if isinstance(spec, Recommender):
         model, name = type(spec)(**(spec.config.to_dict() | settings)), spec.name
+    elif not isinstance(spec, str | os.PathLike):
+        raise InputError(f"{spec!r} is not a model. Give a name, a folder, or an instance such as pr.MPT().")
     elif spec in model_names():
         name = str(spec)
         family, changes = VARIANTS.get(name, (name, {}))

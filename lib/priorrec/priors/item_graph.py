@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import scipy.sparse
 
 from priorrec.parallel import kernel
 from priorrec.priors.draws import subkey, uniform
@@ -41,11 +40,6 @@ class ItemGraph:
         key = int(rng.integers(2**62))
         offsets = np.concatenate([[0], np.cumsum(rng.poisson(expected * mean_degree / expected.mean()))])
         return cls(offsets, _draw_targets(offsets, borders, pulls, popularity, key), communities, macro_of, popularity)
-
-    def adjacency(self) -> scipy.sparse.csr_array:
-        size = len(self.communities)
-        matrix = scipy.sparse.csr_array((np.ones(len(self.targets)), self.targets, self.offsets), (size, size))
-        return matrix.tocoo().tocsr()  # Sums the parallel edges, in a copy.
 
     def loop_weights(self, stickiness: float) -> np.ndarray:
         """[items]: self-loops in proportion to the mean of in- and out-degree, so popular items hold longer (C.2)."""

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from priorrec.evaluation.protocol import Protocol
+from priorrec.evaluation.protocol import Protocol, describe_protocol
 from priorrec.storage import PathLike, read_json
-from priorrec.studies.protocols import describe_protocol, protocol_name
+from priorrec.studies.protocols import protocol_name
 from priorrec.studies.records import STORED, read_cells, read_studies
 from priorrec.studies.registry import STUDIES
 

@@ -1,8 +1,5 @@
 """The protocols that the benchmark table and the studies use, by name."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from priorrec.evaluation.protocol import Protocol
 from priorrec.registry import choose
 
@@ -30,10 +27,3 @@ def protocol_name(protocol: Protocol, log: str) -> str:
 def changes_from_default(protocol: Protocol, default: Protocol = PROTOCOLS["default"]) -> str:
     usual = default.to_dict()
     return ",".join(f"{name}={value}" for name, value in protocol.to_dict().items() if value != usual[name])
-
-
-def describe_protocol(options: Mapping[str, Any]) -> str:
-    rivals = f"{options['negatives']} sampled negatives" if options["negatives"] else "whole catalogue"
-    ties = "in file order" if options["ties"] == "file" else "shuffled"
-    parts = [options["split"], f"{options['events']} events", f"fitted on {options['fit_on']}", rivals]
-    return ", ".join([*parts, f"seen items {options['seen']}", f"ties {ties}"])

@@ -5,18 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from priorrec.errors import InputError
-from priorrec.storage import PathLike, read_json, write_json
+from priorrec.storage import PathLike, make_folder, read_json, write_json
 
 STORED = Path(__file__).parent.parent / "results"  # The project's own results, which ship with the package.
 CELL, STUDY = "benchmark-cell", "study"
 
 
 def store(path: Path, kind: str, content: Mapping[str, Any]) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot create the folder {path.parent}: {error.strerror}. Choose another.") from error
+    make_folder(path.parent)
     write_json(path, kind, portable(content), compact=True)
 
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from priorrec.data.log import Log
-from priorrec.evaluation import evaluator
+from priorrec.evaluation.evaluator import Exam
 from priorrec.evaluation.protocol import Protocol
 from priorrec.models.base import Recommender
 from priorrec.models.metrics import METRICS
@@ -99,17 +99,16 @@ def run_trials(trials: Sequence[Trial]) -> None:
 
 def _measure(trials: Sequence[Trial], template: Recommender, log: Log) -> tuple[np.ndarray, list[str], Protocol]:
     """[trials, METRICS, users] averaged over the seeds, those users' ids, and the protocol with its choices made."""
-    prepared = [evaluator.Trial.prepare(log, trial.protocol) for trial in trials]
-    questions = [_vary(asked, trial.arm) for asked, trial in zip(prepared, trials, strict=True)]
-    split, runs = questions[0].split, []
-    for offset in range(trials[0].size.seeds):
-        model = make_model(template, seed=template.config.seed + offset).fit(split.train, split.valid)
-        runs.append([asked.measure(model) for asked in questions])
+    prepared = [Exam.prepare(log, trial.protocol) for trial in trials]
+    exams, runs = [_vary(exam, trial.arm) for exam, trial in zip(prepared, trials, strict=True)], []
+    for run in range(trials[0].size.seeds):
+        model = exams[0].fit(template, run)
+        runs.append([exam.rank(model).metrics() for exam in exams])
     whole = prepared[0].split
     return np.mean(runs, axis=0), whole.train.user_ids[whole.test.histories.users].tolist(), prepared[0].protocol
 
 
-def _vary(asked: evaluator.Trial, arm: Arm) -> evaluator.Trial:
-    seed = asked.protocol.seed
-    split = thin_training(asked.split, arm.share, seed)
-    return replace(asked, split=replace(split, test=shuffle_histories(split.test, arm.shuffle, seed)))
+def _vary(exam: Exam, arm: Arm) -> Exam:
+    seed = exam.protocol.seed
+    split = thin_training(exam.split, arm.share, seed)
+    return replace(exam, split=replace(split, test=shuffle_histories(split.test, arm.shuffle, seed)))

@@ -43,11 +43,6 @@ class MPTRecipe(Recipe):
                 "Lower prior.states or raise network.width."
             )
 
-    @property
-    def tokens_per_step(self) -> int:
-        """On each rank."""
-        return self.chains * self.prior.length * self.train.accumulate
-
 
 FAST = MPTRecipe(
     network=BackboneConfig(biases=True, start="mimetic"),

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from priorrec.models.checkpoint import set_weights, weights_of
-from priorrec.storage import load_bundle, prefixed, save_bundle, under
+from priorrec.storage import delete_bundle, load_bundle, prefixed, save_bundle, under
 from priorrec.training.ranks import Ranks
 
 
@@ -66,5 +66,4 @@ def can_resume(folder: Path) -> bool:
 
 
 def drop_resume_state(folder: Path) -> None:
-    for path in [folder / "resume.json", *folder.glob(f"resume-{'[0-9a-f]' * 12}.safetensors")]:
-        path.unlink(missing_ok=True)
+    delete_bundle(folder, "resume")

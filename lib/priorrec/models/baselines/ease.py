@@ -11,6 +11,7 @@ import scipy.linalg
 from priorrec.config import setting
 from priorrec.data.histories import Histories
 from priorrec.data.log import Log
+from priorrec.data.memory import require_memory
 from priorrec.errors import InputError
 from priorrec.models.baselines.item_to_item import ItemToItem, ItemToItemConfig, Settings
 
@@ -37,6 +38,9 @@ class Ease(ItemToItem[Block]):
 
     def _tables(self, log: Log, options: Mapping[str, tuple[float, ...]]) -> Iterator[tuple[Settings, Block]]:
         size = min(self.config.max_items, np.count_nonzero(log.item_counts))
+        # A search holds the best block so far and the last one tried, beside the one that is being solved.
+        blocks = min(len(options["ridge"]), 3)
+        require_memory(4.0 * blocks * size**2, f"EASE for {size:,} items", "Lower max_items.")
         items = np.sort(np.argsort(-log.item_counts, kind="stable")[:size])
         held = log.histories.matrix(log.n_items)[:, items].sign()
         gram = held.T @ held

@@ -4,6 +4,7 @@ import numpy as np
 
 from priorrec.data.log import Log
 from priorrec.models.srpfn.factors import Factors
+from priorrec.models.vectors import unit_rows
 
 LOG_RANK = 128
 
@@ -29,13 +30,9 @@ def item_vectors(log: Log, seed: int) -> tuple[np.ndarray, str]:
 def _from_log(log: Log, active: np.ndarray, seed: int) -> np.ndarray:
     """Who has the item, what follows it, and what it follows."""
     factors = Factors.of(log.histories, log.n_items, LOG_RANK, seed)
-    parts = np.hstack([_unit(part) for part in (factors.items, factors.rows, factors.columns)])
+    parts = np.hstack([unit_rows(part) for part in (factors.items, factors.rows, factors.columns)])
     return _centred(parts, active)
 
 
 def _centred(vectors: np.ndarray, known: np.ndarray) -> np.ndarray:
-    return _unit((vectors - vectors[known].mean(axis=0)) * known[:, None]).astype(np.float32)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return unit_rows((vectors - vectors[known].mean(axis=0)) * known[:, None]).astype(np.float32)

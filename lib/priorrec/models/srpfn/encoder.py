@@ -98,9 +98,8 @@ class SpectralSummary(nn.Module):
             dots = torch.stack([pair.product @ bands for pair in pairs], dim=-2) / len(bands)
         # The products are of unit vectors, so each nested rank's share of the length turns them into cosines.
         cosines = dots * (lefts[..., -1:] / lefts * rights[..., -1:] / rights).sqrt()
-        lengths = (
-            torch.cat([lefts, rights], dim=-1) + 1e-8
-        ).log() / 4 + 1.5  # Centred, and about as spread as the cosines.
+        # Centred, and about as spread as the cosines.
+        lengths = (torch.cat([lefts, rights], dim=-1) + 1e-8).log() / 4 + 1.5
         return self.layers(torch.cat([2 * cosines, lengths], dim=-1).flatten(-2))
 
 

@@ -16,7 +16,7 @@ from priorrec.devices import DeviceName, pick_device, seeded
 from priorrec.models import queries
 from priorrec.models.base import Ids, ModelConfig, Recommender
 from priorrec.models.checkpoint import load_checkpoint, set_weights, weights_of
-from priorrec.models.ranking import CELLS_PER_BATCH, Eligibility, select_best
+from priorrec.models.ranking import CELLS_PER_BATCH, Eligibility, every_item, select_best
 from priorrec.models.srpfn.config import MAX_EXAMPLES, NetworkConfig, PromptConfig
 from priorrec.models.srpfn.encoder import ItemTables
 from priorrec.models.srpfn.factors import Factors, usable_rank
@@ -87,12 +87,9 @@ class SRPFN(Recommender):
         step = max(1, CELLS_PER_BATCH // self.log.n_items)
         for start in range(0, len(histories), step):
             batch, best = histories.take(slice(start, start + step)), items[start : start + step]
-            scores = self.factors.scores(batch)
-            scores[:, ~eligible.allowed] = -np.inf
-            if eligible.remove_seen:
-                scores[batch.rows, batch.items] = -np.inf
-            everything = np.broadcast_to(np.arange(self.log.n_items, dtype=np.int32), scores.shape)
-            select_best(everything, scores, self.log.catalog.id_hashes, best, np.full(best.shape, -np.inf, np.float32))
+            scores = eligible.strike(self.factors.scores(batch), batch)
+            values = np.full(best.shape, -np.inf, np.float32)
+            select_best(every_item(scores), scores, self.log.catalog.id_hashes, best, values)
         return items
 
     def prompt(self, history: Ids) -> PromptView:

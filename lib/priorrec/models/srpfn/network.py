@@ -61,13 +61,6 @@ class SRPFNNetwork(nn.Module):
             states = layer(states, bias, prompts.slots.clamp(min=0) if layer is self.layers[-1] else None)
         return self.head(states)[..., 0].float().masked_fill(prompts.slots < 0, -torch.inf)
 
-    def states(self, tables: ItemTables, prompts: Prompts) -> torch.Tensor:
-        """[prompts, T, width]: every token after the last layer."""
-        states, bias = self._embed(tables, prompts)
-        for layer in self.layers:
-            states = layer(states, bias)
-        return states
-
     def attention(self, tables: ItemTables, prompts: Prompts) -> torch.Tensor:
         """[prompts, layers, heads, T, T]."""
         states, bias = self._embed(tables, prompts)

@@ -16,6 +16,12 @@ any_model_study = functools.partial(
     smoke={"models": ["evidence-zero", "counts", "markov"]},
     full=FULL,
 )
+timed_study = functools.partial(
+    any_model_study,
+    models=["evidence", "sasrec", "counts", "markov"],
+    logs=TIMED_LOGS[:1],
+    full=FULL | {"logs": TIMED_LOGS},
+)
 
 STUDIES = {
     "shuffles": any_model_study(
@@ -31,22 +37,16 @@ STUDIES = {
         arms=[Arm("whole catalogue"), *(Arm(str(count), protocol={"negatives": count}) for count in (99, 19))],
         reference="evidence",
     ),
-    "ties": any_model_study(
+    "ties": timed_study(
         question="How much of a model's accuracy comes from the file's order of events that share a timestamp?",
         factor="order of ties",
         arms=[Arm(ties, protocol={"ties": ties}) for ties in ("file", "shuffle")],
         reference="file",
-        models=["evidence", "sasrec", "counts", "markov"],
-        logs=TIMED_LOGS[:1],
-        full=FULL | {"logs": TIMED_LOGS},
     ),
-    "split": any_model_study(
+    "split": timed_study(
         question="Do the models keep their order when no later event may be fitted?",
         factor="split",
         arms=[Arm(split, protocol={"split": split}) for split in ("leave-one-out", "temporal")],
         reference="evidence",
-        models=["evidence", "sasrec", "counts", "markov"],
-        logs=TIMED_LOGS[:1],
-        full=FULL | {"logs": TIMED_LOGS},
     ),
 }
