@@ -26,6 +26,7 @@ screenshots: .venv/installed
 
 table: .venv/installed
 	$(BIN)/priorrec table -o docs/benchmarks.md
+	$(BIN)/priorrec table --studies -o docs/study-results.md
 
 .venv/installed: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

@@ -77,7 +77,6 @@ def match(name: str) -> dict[str, Any]:
 def main() -> None:
     results = {"worlds": worlds(), "peers": peers(pr.read_log("beauty", text=False))}
     results["fit_prior"] = {name: match(name) for name in ("beauty", "luxury_beauty", "scientific")}
-    RESULTS.parent.mkdir(exist_ok=True)
     write_json(RESULTS, "benchmark", results | provenance())
     print(RESULTS.read_text())
 

@@ -1,4 +1,4 @@
-"""The Bayes gap of MPT's presets over seeds, what each part of the recipe adds, and where the gap that is left lies.
+"""The Bayes gap of MPT's presets over seeds and with the paper's network and targets, and where the gap lies.
 
 python benchmarks/mpt_recipes.py [ARM]... [--out FOLDER]      # every arm by default; a file for each arm and seed
 """
@@ -14,15 +14,11 @@ from priorrec.evaluation.gap_sources import gap_sources, reference_gaps
 from priorrec.provenance import provenance
 from priorrec.storage import write_json
 
-STOCK = {"biases": False, "start": "llama"}
 # Each arm's preset, its changes to that preset, and how many seeds it runs.
 ARMS: dict[str, tuple[str, dict[str, Any], int]] = {
     "quick": ("quick", {}, 3),
-    "cpu": ("cpu", {}, 3),
-    "plateau": ("quick", {"network": STOCK, "targets": "sampled"}, 1),
-    "stock-network": ("quick", {"network": STOCK}, 1),
-    "stock-start": ("quick", {"network": {"start": "llama"}}, 1),
-    "sampled-targets": ("quick", {"targets": "sampled"}, 1),
+    "cpu": ("cpu", {}, 2),
+    "plateau": ("quick", {"network": {"biases": False, "start": "llama"}, "targets": "sampled"}, 1),
 }
 
 

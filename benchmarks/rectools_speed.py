@@ -63,7 +63,7 @@ def in_own_process(task: Callable[[str], dict[str, float]], source: str) -> dict
         return process.submit(task, source).result()
 
 
-def peer(python: Path, task: str, log: Any) -> dict[str, Any]:
+def peer(python: Path, task: str, log: pr.Log) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         log.to_frame().assign(position=np.arange(log.n_events)).to_csv(Path(folder) / "events.csv", index=False)
         command = [python.absolute(), HERE.absolute() / "rectools_peer.py", task, "events.csv"]

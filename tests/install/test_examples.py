@@ -30,6 +30,10 @@ def blocks(page):
     return [(match[1].split(), "\n" * text.count("\n", 0, match.start(2)) + match[2]) for match in BLOCK.finditer(text)]
 
 
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
 def commands(code):
     """The arguments of each `priorrec` command, up to a pipe or a redirection."""
     found = re.findall(r"^(?:\$ |\w+=\S+ )*(?:\S*/)?priorrec ([^|>&;\n]*)", code.replace("\\\n", " "), re.MULTILINE)
@@ -64,6 +68,10 @@ def test_commands_exist_with_those_options(page):
 
 
 @every_page
-def test_links_lead_to_files(page):
-    links = re.findall(r"\]\((?!\w+:|#)([^)#\s]+)", BLOCK.sub("", page.read_text(encoding="utf-8")))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for file, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)", prose(page)):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", prose(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
