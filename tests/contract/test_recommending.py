@@ -113,3 +113,11 @@ def test_equal_scores_follow_neither_id_nor_file_order():
     assert lists[0].tolist() == lists[1].tolist()
     assert not lists[0].is_monotonic_increasing
     assert not lists[0].is_monotonic_decreasing
+
+
+def test_lists_that_would_not_fit_in_memory_are_refused(monkeypatch):
+    model = pr.make_model("pop").fit(log_of(ring_events()))
+    monkeypatch.setenv("PRIORREC_MEMORY_GB", "0.0001")
+    with pytest.raises(pr.InputError, match=r"Listing 50 items for 150 users .* -k 3"):
+        model.recommend(k=50)
+    assert len(model.recommend(k=3)) == 450

@@ -9,6 +9,7 @@ import numpy as np
 
 from priorrec.data.histories import Histories
 from priorrec.data.log import Log
+from priorrec.data.memory import memory_limit, require_memory
 from priorrec.errors import InputError
 from priorrec.parallel import kernel
 from priorrec.progress import progress
@@ -17,6 +18,7 @@ Seen = Literal["auto", "removed", "kept"]
 REPEATS_TO_KEEP_SEEN = 0.02
 CELLS_PER_BATCH = 2**24
 ROWS_PER_BATCH = 4096
+BYTES_PER_LISTED_ITEM = 110  # At the peak, while the frame of recommendations is built.
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,10 +82,19 @@ def check_k(k: int) -> None:
         raise InputError(f"k is {k!r}; ask for a whole number of items, at least 1.")
 
 
+def check_list_size(users: int, k: int) -> None:
+    """Refuse recommendations that would not fit in memory. A single list is spared the look at the machine."""
+    if users > 1:
+        per_rank = users * BYTES_PER_LISTED_ITEM
+        remedy = f"Use -k {max(memory_limit() // (2 * per_rank), 1):.0f}, or ask for fewer users."
+        require_memory(per_rank * k, f"Listing {k:,} items for {users:,} users", remedy)
+
+
 def top_items(model: Scorer, histories: Histories, eligible: Eligibility, k: int) -> tuple[np.ndarray, np.ndarray]:
     """Items and scores [rows, k], best first; -1 where the eligible items run out."""
     check_k(k)
     k = min(int(k), model.log.n_items)
+    check_list_size(len(histories), k)
     items = np.full((len(histories), k), -1, np.int32)
     values = np.full((len(histories), k), -np.inf, np.float32)
     for rows, candidates, scores in eligible_scores(model, histories, eligible, k):
