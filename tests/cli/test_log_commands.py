@@ -33,6 +33,17 @@ def recommend(*arguments):
     return pd.read_csv(io.StringIO(outcome.out), dtype={"user_id": str, "item_id": str}, keep_default_na=False)
 
 
+def test_commands_that_use_no_network_do_not_import_torch():
+    script = """
+import sys
+from priorrec.cli import app
+for command in ("describe demo", "recommend demo -m counts -k 1", "evaluate demo -m markov", "table", "study"):
+    app(command.split(), standalone_mode=False)
+sys.exit("torch" in sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+
+
 def test_describe():
     figures = json.loads(priorrec("describe", "orders.csv", "--json").out)
     assert [figures[name] for name in ("users", "items", "events")] == [4, 4, 11]
@@ -68,6 +79,16 @@ def test_only_exclude_and_titles():
     frame = recommend("orders.csv", "-m", "pop", "--items", "items.csv", "--titles", *lists)
     assert set(zip(frame["item_id"], frame["title"], strict=True)) == {("1", "'=cmd()")}
     assert len(recommend("orders.csv", "-m", "pop", "--exclude", write("none.txt", ""))) == 16
+
+
+def test_a_saved_model_needs_no_log():
+    everyone = recommend("demo", "-m", "markov", "--titles", "--save", "may")
+    pd.testing.assert_frame_equal(recommend("-m", "may", "--titles"), everyone)
+    for question in (["--user", "u2"], ["--history", "alder-tent"]):
+        pd.testing.assert_frame_equal(recommend("-m", "may", *question), recommend("demo", "-m", "may", *question))
+    assert "--min-rating says how to read" in priorrec("recommend", "-m", "may", "--min-rating", 3).err
+    assert "also an input" in priorrec("recommend", "-m", "may", "-o", next(Path("may").glob("*.safetensors"))).err
+    assert "Missing argument 'LOG'" in priorrec("recommend", "-m", "markov").err
 
 
 def test_a_saved_model_answers_a_newer_log_without_a_fit(monkeypatch):

@@ -12,6 +12,7 @@ import typer
 from typer import Option
 
 from priorrec.cli.pretrain import parse_settings
+from priorrec.errors import InputError
 
 if TYPE_CHECKING:
     from priorrec.data.log import Log
@@ -60,13 +61,23 @@ class LogSource:
 
 
 def reads_log(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the fields of `LogSource` in place of the command's first parameter, which receives them as one."""
-    shared = inspect.signature(LogSource).parameters
-    own = list(inspect.signature(command).parameters.values())[1:]
+    """Show typer the fields of `LogSource` in place of the command's first parameter, which receives them as one.
+
+    If that parameter admits None, LOG may be left out.
+    """
+    shared = dict(inspect.signature(LogSource).parameters)
+    first, *own = inspect.signature(command).parameters.values()
+    if first.annotation is not LogSource:
+        shared["log"] = shared["log"].replace(default=None)
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        command(LogSource(**{name: given.pop(name) for name in shared}), **given)
+        reading = {name: given.pop(name) for name in shared}
+        if reading["log"] is not None:
+            return command(LogSource(**reading), **given)
+        for name in (name for name, value in reading.items() if value != shared[name].default):
+            raise InputError(f"--{name.replace('_', '-')} says how to read a log. Give LOG, or leave the option out.")
+        return command(None, **given)
 
     parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

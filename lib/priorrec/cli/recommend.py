@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
-from typer import Option
+from typer import Option, TyperException
 
 from priorrec.cli._options import Changes, LogSource, SeenPolicy, make_models, reads_log, say
 from priorrec.errors import InputError
@@ -15,13 +15,12 @@ if TYPE_CHECKING:
     from priorrec.data.log import Log
     from priorrec.models.ranking import Seen
 
-BYTES_PER_ROW = 110  # At the peak, while the frame of recommendations is built.
 OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".jsonl")
 
 
 @reads_log
 def recommend(
-    source: LogSource,
+    source: LogSource | None,
     spec: Annotated[str, Option("--model", "-m", help="A name, a checkpoint, or a folder from --save.")] = "evidence",
     changes: Changes = None,
     k: Annotated[int, Option("-k", "--k", help="Items for each user.")] = 10,
@@ -34,32 +33,37 @@ def recommend(
     output: Annotated[Path | None, Option("--output", "-o", help="Write the CSV here, not to stdout.")] = None,
     save: Annotated[Path | None, Option(help="Store the fitted model in this folder.")] = None,
 ) -> None:
-    """Write each user's best next items as CSV: user_id, item_id, score, rank."""
+    """Write each user's best next items as CSV: user_id, item_id, score, rank.
+
+    With a model from --save, LOG may be left out: the model then answers from the log that it was fitted on.
+    """
     from priorrec.data.export import with_titles, write_csv
-    from priorrec.data.reading import reading_remarks
     from priorrec.models import queries
-    from priorrec.models.ranking import check_k, resolve_seen
+    from priorrec.models.ranking import check_k, check_list_size, resolve_seen
     from priorrec.models.registry import is_saved_model, load
 
     check_k(k)
     fitted = is_saved_model(spec)
+    if source is None and not fitted:
+        raise TyperException("Missing argument 'LOG'. Only a model from --save needs none")
     if fitted and changes:
         raise InputError(f"{spec} is already fitted, so --set cannot change it. Give the model's name to fit anew.")
     if output is not None:
-        _check_output(output, [*source.files(), only, exclude, *(Path(spec).glob("*") if fitted else ())])
+        read = [*(source.files() if source else ()), *(Path(spec).glob("*") if fitted else ())]
+        _check_output(output, [*read, only, exclude])
     if save is not None:
         _check_folder(next(folder for folder in (save, *save.absolute().parents) if folder.exists()), save)
     model = load(spec) if fitted else make_models([spec], changes)[0]
-    log = source.read()
+    log = source.read() if source else model.log
     known = model.log if fitted else log
-    remarks = reading_remarks(log) + (_passed_over(log, known) if fitted else [])
+    remarks = _remarks(log, known) if source else []
 
     # All that can be wrong with the question is found before the fit, which is the slow part.
     question: dict[str, Any] = {
         "users": _split_ids(users, lambda name: log.user_positions(name)[0] >= 0),
         "history": _split_ids(history, lambda name: known.catalog.positions(name)[0] >= 0) or (log if fitted else None),
     }
-    _check_size(len(queries.find_histories(known, **question)[0]), min(k, known.n_items))
+    check_list_size(len(queries.find_histories(known, **question)[0]), min(k, known.n_items))
     lists = {"only": _item_list(only, known, remarks), "exclude": _item_list(exclude, known, remarks)}
     queries.allowed_items(known, **lists)
     policy = resolve_seen(cast("Seen", seen), known)
@@ -92,19 +96,15 @@ def _check_folder(folder: Path, target: Path) -> None:
         raise InputError(f"Cannot write {target}: {folder} is not a folder that you can write to. Choose another path.")
 
 
-def _passed_over(log: "Log", known: "Log") -> list[str]:
-    unknown = int(log.item_counts[known.catalog.positions(log.catalog.ids) < 0].sum())
+def _remarks(log: "Log", known: "Log") -> list[str]:
+    """How `log` was read, and what a model that was fitted on `known` must pass over."""
+    from priorrec.data.reading import reading_remarks
+
+    unknown = 0 if log is known else int(log.item_counts[known.catalog.positions(log.catalog.ids) < 0].sum())
     if unknown == log.n_events:
         raise InputError("The saved model knows none of this log's items. Give the model's name to fit anew.")
-    return [f"Passed over {unknown:,} events with items that the saved model does not know."] if unknown else []
-
-
-def _check_size(users: int, k: int) -> None:
-    from priorrec.data.memory import memory_limit, require_memory
-
-    per_rank = users * BYTES_PER_ROW
-    remedy = f"Use -k {max(memory_limit() // (2 * per_rank), 1):.0f}, or ask for fewer users with --user."
-    require_memory(per_rank * k, f"Listing {k:,} items for {users:,} users", remedy)
+    passed = [f"Passed over {unknown:,} events with items that the saved model does not know."] if unknown else []
+    return reading_remarks(log) + passed
 
 
 def _split_ids(given: list[str] | None, exists: Callable[[str], bool]) -> list[str] | None:
