@@ -102,6 +102,29 @@ def test_a_slow_button_reports_progress_leaves_the_page_working_and_can_be_cance
     assert done == [0, 1] and errors(board) == []
 
 
+def test_ticks_spare_a_waiting_page_and_show_a_result_at_once(monkeypatch):
+    monkeypatch.setattr("priorrec_workbench.board.REFRESH", 3600)
+    gate, drawings = threading.Event(), []
+
+    class Slow(Panel):
+        title = "Slow"
+
+        def controls(self, settings):
+            yield Button("go", "Go", action=lambda _: {"answer": gate.wait(30)})
+
+        def draw(self, settings):
+            yield blocks.tiles({"answer": str(settings.get("answer"))})
+
+    board = Board([Slow()]).open()
+    board.change("go")
+    board.on_update = lambda: drawings.append(tile(board, "answer"))
+    board.tick()
+    gate.set()
+    board.cards[0].task.outcome.result(30)
+    board.tick()
+    assert drawings == ["True"]
+
+
 def test_the_cache_shares_work_and_forgets_the_least_recent():
     calls = []
     cached = Cached(lambda key: calls.append(key) or threading.Event().wait(0.02), size=2)

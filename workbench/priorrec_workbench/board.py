@@ -17,6 +17,7 @@ from priorrec_workbench.wording import in_page_terms
 from priorrec_workbench.work import Task, listening
 
 PATIENCE = 0.3  # Seconds before work earns a progress bar, and between updates of one.
+REFRESH = 1.0  # Seconds between drawings of a page on which work goes on.
 CANCEL = Button("cancel", "Cancel")
 
 
@@ -53,6 +54,7 @@ class Board:
         self.settings: Settings = dict(settings or {})
         self.on_update: Callable[[], None] = lambda: None
         self._lock = threading.RLock()
+        self._refreshed = time.monotonic()
 
     @property
     def needs_ticks(self) -> bool:
@@ -81,14 +83,23 @@ class Board:
             self.on_update()
 
     def tick(self) -> None:
-        """Collect finished tasks and draw live panels again."""
+        """Collect finished tasks and draw live panels again: at once if some work has ended, else now and then."""
         with self._lock:
+            if time.monotonic() - self._refreshed < REFRESH and not any(map(self._has_ended, self.cards)):
+                return
             for card in self.cards:
                 if card.task and card.task.outcome.done():
                     self._collect(card, card.task)
                 elif card.live:
                     self._draw(card, keep_error=True)
             self.on_update()
+            self._refreshed = time.monotonic()
+
+    def _has_ended(self, card: Card) -> bool:
+        try:
+            return bool(card.task and card.task.outcome.done()) or (card.live and not card.panel.is_live(self.settings))
+        except Exception:
+            return True  # Drawing the card reports it.
 
     def _set(self, card: Card, control: Control, value: Any) -> None:
         self.settings[control.key] = card.values[control.key] = value

@@ -22,6 +22,7 @@ from priorrec_workbench.pages import PAGES, board_of
 
 HOST = "127.0.0.1"
 USUAL_PORT = 2718
+IDLE_SECONDS, IDLE_SHARE = 1.0, 0.1
 FIRST_PAGE = next(iter(PAGES))
 FrontEnd = Literal["app", "edit", "jupyter"]
 
@@ -106,6 +107,16 @@ def _warm_up() -> None:
     """Draw every panel once, so that imports, compiled kernels and caches are ready before a page asks."""
     for page in PAGES:
         board_of(page).open()
+        _wait_until_idle()
+
+
+def _wait_until_idle() -> None:
+    """Threads take turns, so warming up the other pages would hold back the one that someone is waiting for."""
+    while True:
+        used = time.process_time()
+        time.sleep(IDLE_SECONDS)
+        if time.process_time() - used < IDLE_SHARE * IDLE_SECONDS:
+            return
 
 
 def _in_background(function: Callable[[], None]) -> None:

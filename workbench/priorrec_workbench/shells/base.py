@@ -14,7 +14,7 @@ from priorrec_workbench.controls import Button, Control, Download, Slider, Toggl
 from priorrec_workbench.style import stylesheet
 from priorrec_workbench.workspace import keep_upload
 
-TICK_SECONDS = 1.0
+TICK_SECONDS = 0.25
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Shell(ABC):
 
     @abstractmethod
     def update(self) -> None:
-        """Show `layout()`, and call `board.tick` in `TICK_SECONDS` if the board needs it."""
+        """Show `layout()`, and call `board.tick` every `TICK_SECONDS` while the board needs it."""
 
     @abstractmethod
     def box(self, place: str, classes: str, children: Sequence[Any]) -> Any: ...

@@ -32,6 +32,9 @@ class JupyterShell(Shell):
 
     def update(self) -> None:
         self.layout()
+        self._keep_ticking()
+
+    def _keep_ticking(self) -> None:
         if self.board.needs_ticks and not self._ticking:
             self._ticking = True
             timer = threading.Timer(TICK_SECONDS, self._tick)
@@ -41,6 +44,7 @@ class JupyterShell(Shell):
     def _tick(self) -> None:
         self._ticking = False
         self.board.tick()
+        self._keep_ticking()
 
     def _part(self, place: str, kind: str, make: Callable[[], Any]) -> Any:
         if (place, kind) not in self._parts:
