@@ -22,13 +22,13 @@ ORIGIN_COLUMNS = ["hardware", "caption"]
 def benchmark_frame(folder: PathLike | None = None) -> pd.DataFrame:
     """A row for each cell and metric. `low` and `high` bound a 95% interval over users; `std` is over seeds."""
     rows = [
-        _cell_place(cell)
+        place
         | {"metric": metric, "value": value, "low": low, "high": high, "std": cell.get("std", {}).get(metric)}
         | {"seeds": cell["seeds"], "users": cell["protocol"]["users_scored"], "seen": cell["protocol"]["seen"]}
         | {f"{phase}_seconds": seconds for phase, seconds in cell["seconds"].items()}
         | cell.get("lists", {})
         | _origin(cell, cell["data"])
-        for cell in read_cells(folder)
+        for cell, place in _placed_cells(folder)
         for metric, value, low, high in _estimates(cell)
     ]
     counts = ["std", "seeds", "users", "seen", "fit_seconds", "score_seconds", *LIST_COLUMNS]
@@ -38,8 +38,8 @@ def benchmark_frame(folder: PathLike | None = None) -> pd.DataFrame:
 def slice_frame(folder: PathLike | None = None) -> pd.DataFrame:
     """A row for each cell, group of users and metric."""
     rows = [
-        _cell_place(cell) | {"slice": name, "users": figures["users"], "metric": metric, "value": value}
-        for cell in read_cells(folder)
+        place | {"slice": name, "users": figures["users"], "metric": metric, "value": value}
+        for cell, place in _placed_cells(folder)
         for name, figures in cell["slices"].items()
         for metric, value in figures.items()
         if metric != "users"
@@ -123,10 +123,12 @@ def _estimates(result: Record) -> list[tuple[str, float, float, float]]:
     return [(metric, value, *result["ci95"][metric]) for metric, value in result.get("metrics", {}).items()]
 
 
-def _cell_place(cell: Record) -> dict[str, Any]:
-    log, label = cell["data"]["name"], cell["model"] + (" + text" if cell["text"] else "")
-    protocol = protocol_name(Protocol.from_dict(cell["options"]), log)
-    return dict(zip(CELL_COLUMNS, (protocol, log, cell["model"], cell["text"], label), strict=True))
+def _placed_cells(folder: PathLike | None) -> Iterator[tuple[Record, dict[str, Any]]]:
+    """Each stored cell, with its values of `CELL_COLUMNS`."""
+    for cell in read_cells(folder):
+        log, label = cell["data"]["name"], cell["model"] + (" + text" if cell["text"] else "")
+        protocol = protocol_name(Protocol.from_dict(cell["options"]), log)
+        yield cell, dict(zip(CELL_COLUMNS, (protocol, log, cell["model"], cell["text"], label), strict=True))
 
 
 def _origin(result: Record, data: Record) -> dict[str, str]:

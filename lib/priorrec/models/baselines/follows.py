@@ -47,5 +47,6 @@ def _add_rows(
         line = scores[row]
         for event in range(offsets[row], offsets[row + 1]):
             item, weight = items[event], weights[event]
-            for entry in range(starts[item], starts[item + 1]):
-                line[columns[entry]] += weight * values[entry]
+            # Unsigned, since numba checks every signed index for counting from the end.
+            for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
+                line[np.uint32(columns[entry])] += weight * values[entry]
