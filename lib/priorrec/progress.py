@@ -2,6 +2,9 @@
 
 import contextlib
 import operator
+import sys
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from typing import TypeVar
@@ -12,6 +15,9 @@ from rich.progress import track
 T = TypeVar("T")
 Listener = Callable[[str, int, int], None]
 _listener: ContextVar[Listener | None] = ContextVar("progress listener", default=None)
+_cell_bar = threading.Lock()  # Held by the outermost loop, the only one that a cell's one line can show.
+PATIENCE = 1.0  # Seconds before work in a notebook earns a bar, and between updates of it.
+BAR_WIDTH = 24
 
 
 def progress(steps: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
@@ -23,8 +29,44 @@ def progress(steps: Iterable[T], description: str, total: int | None = None) -> 
         listener(description, total, total)
         return
     console = Console(stderr=True)
-    shown = console.is_terminal and not console.is_jupyter
-    yield from track(steps, description, total or None, console=console, transient=True) if shown else steps
+    if console.is_terminal and not console.is_jupyter:
+        yield from track(steps, description, total or None, console=console, transient=True)
+    elif _in_watched_notebook() and _cell_bar.acquire(blocking=False):
+        try:
+            yield from _with_text_bar(steps, description, total)
+        finally:
+            _cell_bar.release()
+    else:
+        yield from steps
+
+
+def _in_watched_notebook() -> bool:
+    """A Jupyter client that takes no input, such as nbconvert, has nobody in front of it."""
+    if "marimo" in sys.modules and sys.modules["marimo"].running_in_notebook():
+        return True
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return bool(getattr(shell, "parent_header", {}).get("content", {}).get("allow_stdin"))
+
+
+def _with_text_bar(steps: Iterable[T], description: str, total: int) -> Iterator[T]:
+    """One line that rewrites itself. It needs no widgets, so marimo and every Jupyter front end show it."""
+    started = drawn = time.monotonic()
+    done = 0
+
+    def draw(end: str) -> None:
+        bar = ("█" * (BAR_WIDTH * done // total)).ljust(BAR_WIDTH, "░") + f" {done:,} of {total:,}" if total else done
+        print(f"\r{description} {bar}, {time.monotonic() - started:.0f} s", end=end, file=sys.stderr, flush=True)
+
+    try:
+        for step in steps:
+            yield step
+            done += 1
+            if time.monotonic() - drawn > PATIENCE:
+                draw("")
+                drawn = time.monotonic()
+    finally:
+        if drawn > started:
+            draw("\n")
 
 
 @contextlib.contextmanager
