@@ -172,7 +172,14 @@ def test_attention_is_causal_and_sums_to_one(network, shop):
         assert "Press Fit" in text_of(board)
         press(board, "fit")
     weights = figures(board)[-1].data[0].z
-    assert np.allclose(weights.sum(axis=1), 1, atol=1e-4) and not np.triu(weights, 1).any()
+    assert np.allclose(np.nansum(weights, axis=1), 1, atol=1e-4)
+    assert (np.isnan(weights) != np.tri(len(weights), dtype=bool)).all()
+
+
+def test_srpfns_attention_names_titles_and_lies_within_its_mask():
+    cells = figures(board_of("attention").open())[-1].data[0]
+    assert np.allclose(np.nansum(cells.z, axis=1), 1, atol=1e-4) and np.isnan(cells.z[0, 1:]).all()
+    assert {name.partition(". ")[2] for name in cells.x} & set(pr.read_log("demo").catalog.titles)
 
 
 def test_the_bayes_page_orders_its_losses_and_fills_in_its_matrices():

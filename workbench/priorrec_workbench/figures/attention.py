@@ -11,6 +11,8 @@ from priorrec.models.srpfn.view import PromptView
 from priorrec_workbench.style import BLUE, HEAT, INK, MUTED, ORANGE, SKY, new_figure, plain
 
 LABELLED_TOKENS = 48  # With more, labels would overlap; hovering still gives them.
+SHADED_SHARE = 0.98  # Of the open cells: those below the darkest shade.
+CLOSED = "#e6e2da"  # Warm, so that it is not taken for a small weight.
 CELL_KINDS = {
     "Closed": "#f1f4f7",
     "History, within its block": BLUE,
@@ -35,12 +37,14 @@ def mask_figure(prompt: PromptView) -> go.Figure:
     return mark_blocks(figure, prompt).update_layout(showlegend=True, legend=legend)
 
 
-def attention_figure(title: str, weights: np.ndarray, labels: Sequence[str]) -> go.Figure:
-    """`weights` is [T, T]. The darkest shade is clipped, as an early row gives all its weight to very few tokens."""
-    darkest = float(np.quantile(weights.max(axis=1), 0.75))
-    bar = {"title": {"text": "Weight", "side": "right"}, "thickness": 10, "len": 0.6, "outlinewidth": 0}
-    figure = _token_grid(title, labels, 560)
-    figure.update_traces(z=weights.astype(np.float32), zmin=0, zmax=darkest, colorscale=HEAT, colorbar=bar)
+def attention_figure(title: str, weights: np.ndarray, labels: Sequence[str], mask: np.ndarray) -> go.Figure:
+    """`weights` and `mask` are [T, T]. The darkest shade is clipped, as a few tokens take most of the weight."""
+    darkest = float(f"{np.quantile(weights[mask], SHADED_SHARE):.2g}") or 1.0
+    name = "Weight" + (f" (darkest: {darkest:g} or more)" if darkest < weights.max() else "")
+    bar = {"title": {"text": name, "side": "right"}, "thickness": 10, "len": 0.6, "outlinewidth": 0}
+    shown = np.where(mask, weights, np.nan).astype(np.float32)
+    figure = _token_grid(title, labels, 560).update_layout(plot_bgcolor=CLOSED)
+    figure.update_traces(z=shown, zmin=0, zmax=darkest, colorscale=HEAT, colorbar=bar, hoverongaps=False)
     return figure.update_traces(hovertemplate="<b>%{y}</b> to <b>%{x}</b><br>%{z:.3f}<extra></extra>")
 
 
@@ -75,7 +79,9 @@ def _token_grid(title: str, labels: Sequence[str], height: int) -> go.Figure:
     ticks = [plain(labels[at], 24) if few else str(at + 1) for at in places]
     axis = {"type": "category", "tickvals": places, "ticktext": ticks, "showgrid": False, "constrain": "domain"}
     axis["tickfont_size"] = 9 if few and len(labels) > 24 else 11
-    figure.update_xaxes(**axis, range=[-0.5, len(labels) - 0.5], tickangle=-90 if few else 0)
+    figure.update_xaxes(
+        **axis, range=[-0.5, len(labels) - 0.5], tickangle=-90 if few and max(map(len, ticks)) > 1 else 0
+    )
     return figure.update_yaxes(**axis, range=[len(labels) - 0.5, -0.5], scaleanchor="x", constraintoward="top")
 
 

@@ -13,7 +13,7 @@ from priorrec_workbench.blocks import Block
 from priorrec_workbench.controls import Button, Choice, Control, Settings, Text
 from priorrec_workbench.figures.attention import attention_figure, mark_blocks
 from priorrec_workbench.panel import Panel
-from priorrec_workbench.panels.bayes import chain_probe, checkpoint_control
+from priorrec_workbench.panels.bayes import chain_probe, checkpoint_control, probe_code
 from priorrec_workbench.work import Cached
 
 CHAIN = "chain"
@@ -31,9 +31,10 @@ BRIEF_FITS: dict[str, dict[str, Any]] = {
     "sasrec": {"epochs": 10, "patience": None, "width": 32, "learning_rate": 5e-3},
     "lm": {"epochs": 1, "patience": None},
 }
-CHAIN_STATES, CHAIN_LENGTH, LONGEST_HISTORY, TYPICAL_HISTORY = 8, 48, 40, 12
+CHAIN_SHAPE: dict[str, Any] = {"length": 48, "states": 8, "alpha": 0.5}
+LONGEST_HISTORY, TYPICAL_HISTORY = 40, 12
 READINGS = {
-    "srpfn": "The last block is the query. The empty stretches are what the mask closes.",
+    "srpfn": "The last block is the query. Each block has a history (h), then candidates (c).",
     CHAIN: "Tokens are states. Look for heads that read the token after each earlier visit to the row's state: "
     "that is how a transformer counts transitions.",
 }
@@ -71,13 +72,14 @@ class AttentionPanel(Panel):
         weights, labels, prompt = _attention(settings)
         layer, head = settings["layer"], settings["head"]
         title = f"Layer {layer + 1}, " + ("mean of its heads" if head < 0 else f"head {head + 1}")
-        figure = attention_figure(title, weights[layer].mean(axis=0) if head < 0 else weights[layer, head], labels)
+        shown = weights[layer].mean(axis=0) if head < 0 else weights[layer, head]
+        figure = attention_figure(title, shown, labels, prompt.mask if prompt else np.tri(len(labels), dtype=bool))
         yield mark_blocks(figure, prompt) if prompt else figure
-        yield blocks.note(
-            READINGS.get(network)
-            or f"After {BRIEF_FITS[network]['epochs']} epochs. The last row predicts the next item."
-        )
-        if network != CHAIN:
+        reading = READINGS.get(network) or f"As of epoch {changes['epochs']}. The last row predicts the next item."
+        yield blocks.note(f"{reading} Beige cells are closed by the mask.")
+        if network == CHAIN:
+            yield probe_code(settings["checkpoint"], "attention", **CHAIN_SHAPE)
+        else:
             options = "".join(f", {name}={value}" for name, value in changes.items())
             yield blocks.python(
                 logs.reading_code(settings, log),
@@ -103,7 +105,7 @@ def _history(log: Log, user: str) -> tuple[str, ...]:
 def _attention(settings: Settings) -> tuple[np.ndarray, list[str], PromptView | None]:
     """Weights [layers, heads, T, T], their labels, and the prompt if the network has one."""
     if settings["network"] == CHAIN:
-        return *chain_probe(settings["checkpoint"]).attention(CHAIN_LENGTH, states=CHAIN_STATES, alpha=0.3), None
+        return *chain_probe(settings["checkpoint"]).attention(**CHAIN_SHAPE), None
     log, label, changes = _fit_arguments(settings)
     return _read(models.fitted(log, label, **changes), _history(log, settings["user"]))
 
@@ -111,4 +113,8 @@ def _attention(settings: Settings) -> tuple[np.ndarray, list[str], PromptView | 
 @Cached
 def _read(model: Any, history: tuple[str, ...]) -> tuple[np.ndarray, list[str], PromptView | None]:
     weights, labels = model.attention(history)
-    return weights, labels, model.prompt(history) if model.family == "srpfn" else None
+    if model.family != "srpfn":
+        return weights, labels, None
+    items = [label for label, at in zip(labels, model.log.catalog.positions(labels), strict=True) if at >= 0]
+    titles = dict(zip(items, logs.titles(model.log, items), strict=True))
+    return weights, [titles.get(label, label) for label in labels], model.prompt(history)

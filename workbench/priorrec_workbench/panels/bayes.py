@@ -51,11 +51,8 @@ class BayesPanel(Panel):
             f"Expected loss under the true chain, over {chains} held-out chains. "
             f"Pretrained on {description['seen']:,} tokens."
         )
-        folder = "" if settings["checkpoint"] == "mpt" else repr(models.spec_of(settings["checkpoint"]))
-        prior = ", ".join(f"{name}={value}" for name, value in _prior(settings).items())
-        yield blocks.python(
-            "from priorrec.evaluation.bayes import BayesProbe",
-            f"BayesProbe({folder}).losses({chains}, expected=True, {prior}).by_position()",
+        yield probe_code(
+            settings["checkpoint"], "losses", ".by_position()", chains=chains, expected=True, **_prior(settings)
         )
 
 
@@ -81,6 +78,13 @@ def checkpoint_control(family: str) -> Choice:
 
 def chain_probe(label: str) -> BayesProbe:
     return _probe(None if label == "mpt" else models.spec_of(label), models.stamp_of(label))
+
+
+def probe_code(label: str, method: str, ending: str = "", **arguments: Any) -> Block:
+    folder = "" if label == "mpt" else repr(models.spec_of(label))
+    given = ", ".join(f"{name}={value}" for name, value in arguments.items())
+    call = f"BayesProbe({folder}).{method}({given}){ending}"
+    return blocks.python("from priorrec.evaluation.bayes import BayesProbe", call)
 
 
 def _prior(settings: Settings) -> dict[str, Any]:

@@ -79,8 +79,8 @@ class ItemMapPanel(Panel):
     def controls(self, settings: Settings) -> Iterator[Control]:
         content = {"Item text": "text"} if logs.chosen_log(settings, text=True).catalog.has_content else {}
         yield Choice("vectors", "Vectors", {"SVD of the log": "svd"} | content)
-        hint = "The first run compiles UMAP, which can take a minute or two."
         done = _umap.holds(*_map_key(settings))
+        hint = "" if done else "It takes seconds, and longer the first time, while UMAP compiles."
         yield Button("umap", "Run UMAP", primary=True, enabled=not done, hint=hint, action=_run_umap)
 
     def draw(self, settings: Settings) -> Iterator[Block]:
@@ -93,10 +93,12 @@ class ItemMapPanel(Panel):
         else:
             title, places = "First two principal components, until you run UMAP", principal_places(_vectors(log, kind))
         sample = _popular(log, MAP_ITEMS)
-        yield item_map(title, places, sample.communities, _names(log, sample), log.item_counts[sample.items], 480)
+        figure = item_map(title, places, sample.communities, _names(log, sample), log.item_counts[sample.items], 560)
+        yield figure.update_yaxes(scaleanchor="x")  # Stretched, a map would misstate which items are close.
+        some = f"{len(sample.items):,} most popular of the " if len(sample.items) < log.n_items else ""
         yield blocks.note(
-            f"The {len(sample.items):,} most popular of {log.n_items:,} items, coloured by their community in the "
-            "co-occurrence graph. The axes have no unit."
+            f"The {some}{log.n_items:,} items of {log.name}. Size follows events, and colour the community in the "
+            "co-occurrence graph; small communities are grey. The axes have no unit."
         )
 
 
