@@ -1,105 +1,83 @@
-"""The same jobs through Python, the command line and the workbench, on logs of different sizes, without text.
+"""Every feature through Python, the command line and the workbench, on a small and a large log, without text.
 
-    python benchmarks/interfaces.py scientific steam
+    python benchmarks/interfaces.py [--jobs fit,evaluate] [--through python,command] [--logs scientific,steam]
 
-Python's clock covers the calls alone. The command line's covers the whole process, so each job also starts up, reads
-the log and, unless it uses a saved model, fits. The workbench's runs from the click until the result is on the page.
+Each figure is stored as it is measured, beside those of earlier runs, and the table in docs/usage.md is written anew.
+
+Python's clock covers the calls alone. The command line's covers the whole process, so each job also starts up and reads
+its files. The workbench's runs from the click until the result is on the page.
 """
 
 import argparse
-import subprocess
-import sys
+import contextlib
+import re
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Collection, Iterator
 from pathlib import Path
-
-from playwright.sync_api import expect
+from typing import Any
 
 import priorrec as pr
-from priorrec.data.export import write_csv
+from interface_clicks import Workbench
+from interface_jobs import ON_A_LOG, WITHOUT_A_LOG, Case, CommandLine, Python
 from priorrec.provenance import provenance
-from priorrec.storage import write_json
-from priorrec_workbench.testing import Visitor, chromium, served
+from priorrec.storage import read_json, write_json
 
 RESULT = Path(__file__).parent / "results" / "interfaces.json"
+PAGE = Path(__file__).parents[1] / "docs" / "usage.md"
+INTERFACES = {"python": "Python", "command": "Command line", "workbench": "Workbench"}
+LOGS, NO_LOG = ["scientific", "steam"], "none"
 
 
-def timed(job: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    job()
-    return round(time.perf_counter() - started, 3)
+def written(source: str, folder: Path) -> Case:
+    file = folder / Path(source).stem / "events.csv"
+    file.parent.mkdir()
+    pr.read_log(source, text=False).to_frame().to_csv(file, index=False)
+    return Case(file)
 
 
-def in_python(file: Path, user: str) -> dict[str, float]:
-    log, model = pr.read_log(file), pr.EvidencePFN()
-    seconds = {
-        "read and describe": timed(lambda: pr.describe(pr.read_log(file))),
-        "fit": timed(lambda: model.fit(log)),
-        "one user": timed(lambda: model.recommend([user])),
-        "everyone, to a file": timed(lambda: write_csv(model.recommend(), file.with_name("top.csv"))),
-    }
-    model.save(file.with_name("model"))
-    return seconds
+def measure(name: str, jobs: Collection[str], cases: dict[str, Case], folder: Path) -> Iterator[tuple[str, str, float]]:
+    """The job, log and seconds of all that the interface offers."""
+    with contextlib.ExitStack() as held:
+        kinds = {"python": Python, "command": CommandLine, "workbench": lambda folder: Workbench(folder, held)}
+        interface = kinds[name](folder)
+        offered = [job for job in ON_A_LOG | WITHOUT_A_LOG if job in jobs and hasattr(interface, job)]
+        for source, case in cases.items():
+            yield from ((job, source, getattr(interface, job)(case)) for job in offered if job in ON_A_LOG)
+        yield from ((job, NO_LOG, getattr(interface, job)()) for job in offered if job in WITHOUT_A_LOG)
 
 
-def on_the_command_line(file: Path, user: str) -> dict[str, float]:
-    def command(name: str, *options: str) -> float:
-        arguments = [sys.executable, "-m", "priorrec", name, file.name, *options]
-        return timed(lambda: subprocess.run(arguments, cwd=file.parent, check=True, capture_output=True))
+def table(seconds: dict[str, Any]) -> str:
+    def cell(by_log: dict[str, float]) -> str:
+        values = [by_log[log] for log in (*LOGS, NO_LOG) if log in by_log]
+        return " / ".join(f"{value:.1f}" if value >= 0.1 else f"{value:.1g}" for value in values)
 
-    return {
-        "read and describe": command("describe"),
-        "fit": command("recommend", "--user", user),
-        "one user": command("recommend", "--model", "model", "--user", user),
-        "everyone, to a file": command("recommend", "--model", "model", "-o", "top.csv"),
-    }
-
-
-def in_the_workbench(visitor: Visitor, file: Path, n_users: int) -> dict[str, float]:
-    """A small log is fitted as it is opened, so there the first figure includes the fit."""
-    page = visitor.page
-
-    def read() -> None:
-        visitor.type("path", str(file))
-        expect(visitor.tile("Users")).to_have_text(f"{n_users:,}")
-
-    def fit() -> None:
-        visitor.control("fit").or_(visitor.control("another")).first.wait_for()
-        if visitor.control("fit").count():
-            visitor.press("fit")
-        expect(page.locator("td.wb-strong").first).to_be_visible()
-
-    def another() -> None:
-        before = page.locator(".wb-chips").first.inner_text()
-        visitor.press("another")
-        expect(page.locator(".wb-chips").first).not_to_have_text(before, use_inner_text=True)
-
-    def export() -> None:
-        visitor.press("export")
-        expect(visitor.control("download")).to_be_visible()
-
-    visitor.open("recommend")
-    jobs = {"read and describe": read, "fit": fit, "one user": another, "everyone, to a file": export}
-    return {name: timed(job) for name, job in jobs.items()}
+    rows = [["Job", "`--jobs`", *INTERFACES.values()], ["---", "---", *["--:"] * len(INTERFACES)]] + [
+        [title, f"`{job}`", *(cell(seconds.get(job, {}).get(name, {})) for name in INTERFACES)]
+        for job, title in (ON_A_LOG | WITHOUT_A_LOG).items()
+    ]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
-def measure(source: str, folder: Path) -> dict[str, object]:
-    log, file = pr.read_log(source, text=False), folder / "events.csv"
-    log.to_frame().to_csv(file, index=False)
-    seconds = {"python": in_python(file, log.user_ids[0]), "command line": on_the_command_line(file, log.user_ids[0])}
-    with served(folder) as address, chromium() as tabs:
-        seconds["workbench"] = in_the_workbench(Visitor(tabs.new_page(), address), file, log.n_users)
-    return {"data": log.summary(), "seconds": seconds}
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    known = {"jobs": [*ON_A_LOG, *WITHOUT_A_LOG], "through": [*INTERFACES], "logs": LOGS}
+    for option, names in known.items():
+        parser.add_argument(f"--{option}", type=lambda text: text.split(","), default=names, help=", ".join(names))
+    wanted = parser.parse_args()
+    if unknown := {*wanted.jobs} - {*known["jobs"]} | {*wanted.through} - {*INTERFACES}:
+        parser.error(f"unknown: {', '.join(sorted(unknown))}")
+    stored = read_json(RESULT, "benchmark") if RESULT.exists() else {"logs": {}, "seconds": {}}
+    logs, seconds = stored["logs"], stored["seconds"]
+    with tempfile.TemporaryDirectory() as folder:
+        cases = {source: written(source, Path(folder)) for source in wanted.logs}
+        logs |= {source: case.log.summary() | {"name": source} for source, case in cases.items()}
+        for name in wanted.through:
+            for job, source, taken in measure(name, wanted.jobs, cases, Path(folder)):
+                print(f"{name:<10}{source:<12}{job:<10}{taken:8.3f}", flush=True)
+                seconds.setdefault(job, {}).setdefault(name, {})[source] = taken
+                write_json(RESULT, "benchmark", {"logs": logs, "seconds": seconds, **provenance()})
+    PAGE.write_text(re.sub(r"(?m)^\| Job \|.*\n(\|.*\n)+", table(seconds), PAGE.read_text("utf-8")), "utf-8")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("logs", nargs="+")
-    results = {}
-    pr.EvidencePFN().fit(pr.read_log("demo")).recommend()  # Loads the libraries and the kernels.
-    for source in parser.parse_args().logs:
-        with tempfile.TemporaryDirectory() as folder:
-            results[source] = measure(source, Path(folder))
-        print(source, results[source]["seconds"], flush=True)
-    write_json(RESULT, "benchmark", {"logs": results, **provenance()})
+    main()

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from page_clock import WATCH, settled_seconds
 from priorrec.provenance import provenance
 from priorrec.storage import write_json
 from priorrec_workbench.pages import PAGES
@@ -25,27 +26,6 @@ SLIDERS = {
 }
 CLICKS = (0.97, 0.6, 0.1)  # Shares of a slider's length.
 PAGE_LOADS = 2
-QUIET_MS = 700
-
-# Notes the time of the last click, and of the last change to a panel, in the document or any shadow root.
-WATCH = """
-const inPanel = (node) => node && (node.classList?.contains("wb-canvas") || inPanel(node.parentNode ?? node.host));
-const observer = new MutationObserver((records) => {
-    if (records.some((record) => inPanel(record.target))) window.changedAt = performance.now();
-});
-const changes = {subtree: true, childList: true, attributeFilter: ["d", "href"]};
-const watch = (root) => (observer.observe(root, changes), root);
-watch(document);
-const attach = Element.prototype.attachShadow;
-Element.prototype.attachShadow = function (options) { return watch(attach.call(this, options)); };
-addEventListener("pointerdown", () => { window.clickedAt = performance.now(); }, true);
-"""
-
-
-def settled_seconds(visitor: Visitor, since: str) -> float:
-    quiet = f"window.changedAt > {since} && performance.now() - window.changedAt > {QUIET_MS}"
-    visitor.page.wait_for_function(quiet, polling=100, timeout=20_000)
-    return visitor.page.evaluate(f"Math.round((window.changedAt - {since}) / 10) / 100")
 
 
 def open_page(visitor: Visitor, name: str) -> float:
