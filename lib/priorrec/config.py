@@ -2,12 +2,13 @@
 
 import dataclasses
 import functools
+import json
 import math
 import numbers
 import os
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -51,6 +52,35 @@ class Config:
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
         return cls().replace(**values)
+
+
+def parse_settings(changes: list[str]) -> dict[str, Any]:
+    """`["train.steps=5"]` becomes `{"train": {"steps": 5}}`. A value is JSON, or else plain text."""
+    settings: dict[str, Any] = {}
+    for change in changes:
+        path, equals, text = change.partition("=")
+        if not equals:
+            raise InputError(f"'{change}' is not a setting. Write NAME=VALUE, as in train.steps=500.")
+        *parents, name = path.split(".")
+        level = settings
+        for parent in parents:
+            level = level.setdefault(parent, {})
+            if not isinstance(level, dict):
+                raise InputError(f"'{parent}' was given both a value and parts. Keep one of the two settings.")
+        try:
+            level[name] = json.loads(text)
+        except ValueError:
+            level[name] = text
+    return settings
+
+
+def setting_texts(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """The inverse of `parse_settings`."""
+    for name, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from setting_texts(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}={json.dumps(value)}"
 
 
 @functools.cache

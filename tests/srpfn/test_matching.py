@@ -8,12 +8,14 @@ from priorrec.data.skew import log_statistics
 from priorrec.priors import matching
 from priorrec.priors.reference import real_statistics, real_topology, world_statistics
 from priorrec.priors.registry import draw_prior
+from priorrec.progress import reporting
 from small_logs import log_of_lists
 
 
 def test_fresh_worlds_of_the_fitted_prior_have_the_stored_statistics():
     target, steps = real_statistics()["luxury_beauty"], []
-    fit = pr.fit_prior(target, on_step=lambda done, total: steps.append(done / total))
+    with reporting(lambda _, done, total: steps.append(done / total)):
+        fit = pr.fit_prior(target)
     worlds = [log_statistics(fit.prior.sample(seed).log) for seed in range(100, 105)]
     assert np.median([world.head_fraction for world in worlds]) == pytest.approx(target.head_fraction, abs=0.02)
     assert np.median([world.degree_exponent for world in worlds]) == pytest.approx(target.degree_exponent, rel=0.1)

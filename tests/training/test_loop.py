@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import toy_task
 from priorrec import InputError, pretrain
 from priorrec.cli import app
-from priorrec.cli.pretrain import parse_settings
+from priorrec.config import parse_settings
 from priorrec.models.checkpoint import load_checkpoint
 from priorrec.training.loop import learning_rate_factor
 from priorrec.training.record import Run

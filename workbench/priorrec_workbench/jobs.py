@@ -1,11 +1,10 @@
 """A `priorrec` command in a process of its own. It outlives the notebook, and any page can find it by its folder."""
 
 import contextlib
-import json
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +12,7 @@ from typing import Any, Self
 import psutil
 from filelock import FileLock
 
+from priorrec.config import setting_texts
 from priorrec.storage import PathLike, read_json, write_json
 
 BACKGROUND = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)  # So that the notebook stays responsive.
@@ -92,13 +92,4 @@ class Job:
 
 
 def pretrain_arguments(model: str, preset: str, settings: Mapping[str, Any]) -> list[str]:
-    return ["pretrain", model, "--preset", preset, *(f"--set={change}" for change in flattened(settings))]
-
-
-def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
-    """Nested settings as the NAME=VALUE of `--set`."""
-    for name, value in settings.items():
-        if isinstance(value, Mapping):
-            yield from flattened(value, f"{prefix}{name}.")
-        else:
-            yield f"{prefix}{name}={json.dumps(value)}"
+    return ["pretrain", model, "--preset", preset, *(f"--set={change}" for change in setting_texts(settings))]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from priorrec.cli.pretrain import parse_settings
+from priorrec.config import parse_settings
 from priorrec.errors import InputError
 
 if TYPE_CHECKING:

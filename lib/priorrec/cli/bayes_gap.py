@@ -7,6 +7,8 @@ from typing import Annotated, Any, cast
 import typer
 from typer import Option
 
+from priorrec.cli._options import AsJson
+
 
 def bayes_gap(
     checkpoint: Annotated[Path | None, Option(help="A folder from `pretrain mpt`.  [default: the shipped one]")] = None,
@@ -17,7 +19,7 @@ def bayes_gap(
     seed: Annotated[int, Option(help="Seeds the chains.")] = 0,
     device: Annotated[str, Option(help="auto, cpu or cuda.")] = "auto",
     sources: Annotated[bool, Option("--sources", help="Also split the gap by position, count and error.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Measure how far an MPT checkpoint is from the Bayes limit, in nats."""
     from priorrec.evaluation.bayes import BayesProbe

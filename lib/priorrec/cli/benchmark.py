@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from priorrec.cli._batches import Backend, Jobs, Redo
-from priorrec.cli.pretrain import parse_settings
+from priorrec.config import parse_settings
 
 
 def benchmark(

@@ -1,14 +1,13 @@
 """`priorrec pretrain`."""
 
-import json
 import os
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from priorrec.errors import InputError
+from priorrec.config import parse_settings
 
 
 def pretrain(
@@ -32,23 +31,3 @@ def pretrain(
         raise typer.Exit(130)
     figures = ", ".join(f"{name} {value:.4g}" for name, value in run.curve[-1].items())
     typer.echo(f"Checkpoint in {out}: {figures}", err=True)
-
-
-def parse_settings(changes: list[str]) -> dict[str, Any]:
-    """`["train.steps=5"]` becomes `{"train": {"steps": 5}}`. A value is JSON, or else plain text."""
-    settings: dict[str, Any] = {}
-    for change in changes:
-        path, equals, text = change.partition("=")
-        if not equals:
-            raise InputError(f"'{change}' is not a setting. Write NAME=VALUE, as in train.steps=500.")
-        *parents, name = path.split(".")
-        level = settings
-        for parent in parents:
-            level = level.setdefault(parent, {})
-            if not isinstance(level, dict):
-                raise InputError(f"'{parent}' was given both a value and parts. Keep one of the two settings.")
-        try:
-            level[name] = json.loads(text)
-        except ValueError:
-            level[name] = text
-    return settings

@@ -2,7 +2,6 @@
 
 import math
 import statistics
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from operator import itemgetter
 
@@ -60,10 +59,8 @@ class PriorFit:
         return self.to_frame().to_html(index=False, float_format="{:,.6g}".format)
 
 
-def fit_prior(
-    target: Log | LogStatistics, *, seed: int = 0, on_step: Callable[[int, int], None] | None = None
-) -> PriorFit:
-    """Match a log, or its stored statistics. `on_step(done, total)` is told of progress.
+def fit_prior(target: Log | LogStatistics, *, seed: int = 0) -> PriorFit:
+    """Match a log, or its stored statistics.
 
     For each shape of the propensity law, γ is solved for the head fraction, which responds smoothly. The measured
     exponent jumps with its fitted cut-off, so it only chooses among the shapes.
@@ -77,8 +74,7 @@ def fit_prior(
     n_items = max(MIN_TAIL, round(wanted.items * scale))
     start = _with_mean_length(wanted.mean_length).replace(n_users=math.ceil(wanted.users * scale), n_items=n_items)
     trials: list[tuple[float, float, BlockModelPrior]] = []
-    total = len(SHAPES) + len(REFINEMENTS)
-    for step in progress(range(total), "Matching the prior"):
+    for step in progress(range(len(SHAPES) + len(REFINEMENTS)), f"Matching {wanted.name}"):
         shape = (
             SHAPES[step]
             if step < len(SHAPES)
@@ -88,8 +84,6 @@ def fit_prior(
         worlds = _measure(prior, seed + 1, TRIAL_WORLDS)
         misses = [_miss(name, world, wanted) for world in worlds for name in ("head_fraction", "degree_exponent")]
         trials.append((float(np.mean(np.minimum(misses, 4) ** 2)), shape, prior))
-        if on_step:
-            on_step(step + 1, total)
     best = min(trials, key=itemgetter(0))[2]
     return PriorFit(best, wanted, _median(_measure(best, seed + 1 + TRIAL_WORLDS, CHECK_WORLDS)))
 

@@ -12,7 +12,11 @@ from priorrec_workbench.figures.scores import evaluation_bars
 from priorrec_workbench.panel import Panel
 from priorrec_workbench.work import Cached, announce
 
-SPLITS = {"Each user's last event": "leave-one-out", "All after one date": "temporal", "Last basket": "next-basket"}
+SPLITS = {
+    "Each user's last event": "leave-one-out",
+    "First event after one date": "temporal",
+    "Last basket": "next-basket",
+}
 
 
 class ComparePanel(Panel):

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import torch
 
-from priorrec.cli.pretrain import parse_settings
+from priorrec.config import parse_settings, setting_texts
 from priorrec.errors import InputError
 from priorrec.models.checkpoint import SHIPPED
 from priorrec.registry import resolve
@@ -20,7 +20,7 @@ from priorrec_workbench import prior_settings as priors
 from priorrec_workbench.blocks import Block
 from priorrec_workbench.controls import Button, Choice, Control, Settings, Text
 from priorrec_workbench.figures.training import loss_curve
-from priorrec_workbench.jobs import Job, flattened, pretrain_arguments
+from priorrec_workbench.jobs import Job, pretrain_arguments
 from priorrec_workbench.panel import Panel
 from priorrec_workbench.workspace import unused_path, work_folder
 
@@ -111,7 +111,7 @@ def _changes(settings: Settings) -> dict[str, Any]:
         ) from error
     steps = [f"train.steps={settings['steps'].replace(',', '')}"] if settings["steps"].strip() else []
     saved = _saved_prior_changes(settings["model"]) if settings["prior"] == "saved" else {}
-    return parse_settings([*flattened(saved), *steps, *typed])
+    return parse_settings([*setting_texts(saved), *steps, *typed])
 
 
 def _start(settings: Settings) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from priorrec_workbench.blocks import Block, Row
 from priorrec_workbench.controls import Button, Choice, Control, Settings, Slider, Toggle
 from priorrec_workbench.figures.skew import ccdf_figure, coverage_boxplot
 from priorrec_workbench.panel import Panel
-from priorrec_workbench.work import Cached, announce
+from priorrec_workbench.work import Cached
 
 STATISTICS = {
     "degree_exponent": ("Degree exponent", "{:.2f}"),
@@ -106,7 +106,7 @@ def _keep(settings: Settings) -> None:
 @Cached
 def _fit(target: str | Log) -> PriorFit:
     statistics = real_statistics()[target] if isinstance(target, str) else _measured(target)
-    return fit_prior(statistics, on_step=lambda done, total: announce(f"Matching {statistics.name}", done / total))
+    return fit_prior(statistics)
 
 
 _measured = Cached(log_statistics)
