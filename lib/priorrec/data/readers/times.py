@@ -17,6 +17,7 @@ DAY = 86_400
 NUMBER = r"^-?\d+([.,]\d+)?([eE][-+]?\d+)?$"
 GROUPED = "^\\d{1,3}([,. \u00a0\u202f]\\d{3}){2,}$"
 ROUNDED = r"\d[.,]\d{1,5}E\+1[1-9]"
+PACKED_DATE = r"^([0-3]?\d)([0-3]\d)(19[5-9]\d|20\d\d)$"  # 31012024 or 01312024. As numbers they sort wrongly.
 UNIX_SECONDS = (3e8, 4.2e9)  # 1979 to 2103: numbers in this range, or 1,000 times it, are taken for Unix times.
 UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 
@@ -50,10 +51,19 @@ def _without_clock(column: pa.ChunkedArray, name: str, format: str | None) -> Ti
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         micros, format = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64()).to_numpy(), "dates"
     else:
+        if format is None and _are_packed_dates(column):
+            column = pc.replace_substring_regex(column.cast(pa.large_string()), PACKED_DATE, r"\1/\2/\3")
         if format is None and _is_number(column[0].as_py()):
             return _from_numbers(column)
         micros, format = parse_dates(column.cast(pa.large_string()), name, format)
     return Times(_coarsest(micros, steps=2), format)
+
+
+def _are_packed_dates(column: pa.ChunkedArray) -> bool:
+    return all(
+        pc.all(pc.match_substring_regex(part.cast(pa.large_string()), PACKED_DATE)).as_py()
+        for part in (column[:100], column)  # The first rows settle most columns at no cost.
+    )
 
 
 def _is_number(value: object) -> bool:
