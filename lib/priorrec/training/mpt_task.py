@@ -16,7 +16,7 @@ from priorrec.errors import InputError
 from priorrec.evaluation.bayes import HeldOutChains
 from priorrec.models.mpt.backbone import BackboneConfig, ChainReader
 from priorrec.priors.markov_chains import ChainPrior
-from priorrec.training.muon import Muon
+from priorrec.training.muon import muon_and_adam
 from priorrec.training.task import Recipe, Task, TrainConfig
 
 GPU_DRAW_SIZE = 1 << 24  # Tokens times states. A GPU draws several batches at once, to spread the cost of launches.
@@ -104,14 +104,9 @@ class MPTTask(Task):
         return reader
 
     def build_optimizers(self, network: nn.Module) -> list[torch.optim.Optimizer]:
-        train, weights = self.recipe.train, list(network.parameters())
         if self.recipe.muon_rate is None:
             return super().build_optimizers(network)
-        matrices, vectors = [x for x in weights if x.ndim == 2], [x for x in weights if x.ndim != 2]
-        return [
-            Muon(matrices, self.recipe.muon_rate, train.weight_decay),
-            torch.optim.AdamW(vectors, train.learning_rate, betas=(0.9, 0.99), weight_decay=0, fused=True),
-        ]
+        return muon_and_adam(network, self.recipe.muon_rate, self.recipe.train)
 
     def batches(self, start: int) -> Generator[Batch, None, None]:
         recipe, train = self.recipe, self.recipe.train

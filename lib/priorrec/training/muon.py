@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from priorrec.devices import has_fast_bfloat16
+from priorrec.training.task import TrainConfig
 
 NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 
@@ -34,6 +35,16 @@ class Muon(torch.optim.Optimizer):
             rows, columns = matrices[0].shape
             torch._foreach_mul_(matrices, 1 - rate * group["weight_decay"])
             torch._foreach_add_(matrices, updates.unbind(), alpha=-rate * max(1, rows / columns) ** 0.5)
+
+
+def muon_and_adam(network: nn.Module, rate: float, train: TrainConfig) -> list[torch.optim.Optimizer]:
+    """Muon at `rate` for the matrices, and AdamW for the vectors, a single output row among them."""
+    matrices = [weight for weight in network.parameters() if weight.squeeze().ndim == 2]
+    vectors = [weight for weight in network.parameters() if weight.squeeze().ndim != 2]
+    return [
+        Muon(matrices, rate, train.weight_decay),
+        torch.optim.AdamW(vectors, train.learning_rate, betas=(0.9, 0.99), weight_decay=0, fused=True),
+    ]
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:
