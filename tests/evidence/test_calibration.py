@@ -63,3 +63,18 @@ def test_weighted_rivals_stand_for_the_items_they_are_drawn_from(n_far):
     rivals, weights = examples._rivals(np.tile(listed, (4000, 1)), n_far, 1000, rng)
     estimate = (values[rivals] * (rivals >= 0) @ weights).mean()
     assert estimate == pytest.approx(values.sum() if n_far else values[listed].sum(), rel=0.02)
+
+
+@given(st.lists(st.lists(st.integers(0, 12), min_size=1, max_size=8).map(sorted), min_size=1, max_size=6))
+def test_a_cut_in_time_keeps_nothing_later_and_asks_for_the_next_visits(rows):
+    times = np.concatenate(rows)
+    histories = Histories.from_lengths(np.array([len(row) for row in rows]), times, times)  # An item is its time.
+    rest, queries, targets = examples.hide_latest(histories, 0.3)
+    cut = min(set(times) - set(rest.items))
+    assert sorted(rest.items) == sorted(times[times < cut])
+    expected = [
+        ([time for time in row if time < visit], visit)
+        for row in rows
+        for visit in sorted({time for time in row if time >= cut and time > row[0]})[: examples.VISITS_ASKED]
+    ]
+    assert [(queries[at].tolist(), target) for at, target in enumerate(targets)] == expected

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import priorrec as pr
+from priorrec.data.splits import split_log
 from priorrec.models.checkpoint import SHIPPED, load_checkpoint, weights_of
 from priorrec.training.evidence_task import EvidenceTask
 from small_logs import log_of, log_of_lists, ring_events, ring_vectors
@@ -42,6 +43,43 @@ def test_users_who_come_back_to_their_own_items_are_offered_them(name):
     rng = np.random.default_rng(0)
     log = log_of_lists(*([f"i{item}" for item in rng.choice(rng.choice(300, 3), 12)] for _ in range(300)))
     assert pr.evaluate(log, name).results[0]["metrics"]["hr@5"] > 0.9
+
+
+def changing_fashion():
+    """Users come for a while and take what is in fashion then; the fashion moves on by one item a day."""
+    rng = np.random.default_rng(0)
+    days = np.sort(rng.integers(200, size=(2500, 1)) + rng.integers(-30, 30, size=(2500, 5))).tolist()
+    return log_of(
+        [
+            (f"u{user}", f"i{day + rng.integers(-9, 1)}", day)
+            for user, row in enumerate(days)
+            for day in row
+            if 10 <= day < 200
+        ]
+    )
+
+
+def test_the_later_horizon_offers_what_is_current_to_users_of_long_ago():
+    def typical_item(horizon):
+        model = pr.EvidencePFN(horizon=horizon).fit(changing_fashion())
+        return model.recommend(history=["i40", "i45"], k=5)["item_id"].str[1:].astype(int).median()
+
+    assert typical_item("next") < 80 and typical_item("later") > 170
+
+
+def test_the_horizon_follows_the_validation_events():
+    def horizon(split):
+        parts = split_log(changing_fashion(), split)
+        return pr.EvidencePFN(calibration="none").fit(parts.train, parts.valid).notes.get("horizon")
+
+    assert (horizon("temporal"), horizon("leave-one-out")) == ("later", None)
+    with pytest.raises(pr.InputError, match="needs timestamps"):
+        pr.EvidencePFN(horizon="later").fit(log_of_lists("ab", "bc"))
+
+
+def test_a_log_of_one_moment_has_no_later_examples():
+    log = log_of([(f"u{user}", item, 5) for user in range(9) for item in "abc"])
+    assert pr.EvidencePFN(horizon="later").fit(log).notes["calibration_queries"] == 0
 
 
 def test_renaming_the_items_changes_nothing_beyond_noise():

@@ -31,7 +31,7 @@ def test_every_drawn_world_is_a_valid_log(seed):
 
 def test_focus_keeps_steps_within_communities():
     def staying(focus):
-        world = SMALL.replace(focus=focus).sample()
+        world = SMALL.replace(focus=focus, n_items=3000).sample()
         before, after = steps_of(world.log)
         return np.mean(world.communities[before] == world.communities[after])
 

@@ -107,6 +107,16 @@ def test_approximate_text_neighbours_are_nearly_the_exact_ones(monkeypatch):
     assert (exact[:, :, None] == approximate[:, None]).any(axis=2).mean() > 0.95
 
 
+def test_lift_tells_a_log_with_lasting_tastes_from_a_walk_and_from_noise():
+    rng = np.random.default_rng(0)
+    steps = rng.integers(10, size=(1500, 12))
+    starts = rng.integers(400, size=(1500, 1))
+    logs = (rng.integers(400, size=steps.shape), starts // 10 * 10 + steps, (starts + (steps + 1).cumsum(axis=1)) % 400)
+    noise, tastes, walks = (features_by_name(build(rows, n_items=400), [0], [1]) for rows in logs)
+    assert noise["lift"] < -1.5 and min(tastes["lift"], walks["lift"]) > 0.5
+    assert walks["late fading"] < -1 < tastes["late fading"]
+
+
 def test_peers_see_a_pair_of_items_that_single_links_cannot():
     # 0 and 1 each go with 4 and with 5 equally often, but only users with both of them went on to 4.
     evidence = build([[0, 1, 4], [2, 3, 4], [0, 2, 5], [1, 3, 5]] * 5)

@@ -51,11 +51,11 @@ class Histories:
         """For each event, how many follow it in its row."""
         return np.repeat(self.offsets[1:] - 1, self.lengths) - np.arange(len(self.items))
 
-    def take(self, rows: np.ndarray | slice, stops: np.ndarray | None = None) -> Self:
-        """The given rows, each cut to its first `stops` events if given."""
-        lengths = self.lengths[rows] if stops is None else stops
+    def take(self, rows: np.ndarray | slice, stops: np.ndarray | None = None, starts: np.ndarray | int = 0) -> Self:
+        """The given rows, each cut to its events from `starts` up to `stops` if given."""
+        lengths = (self.lengths[rows] if stops is None else stops) - starts
         offsets = _offsets(lengths)
-        events = np.repeat(self.offsets[:-1][rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        events = np.repeat(self.offsets[:-1][rows] + starts - offsets[:-1], lengths) + np.arange(offsets[-1])
         return replace(self.pick(events), offsets=offsets, users=self.users[rows])
 
     def pick(self, events: np.ndarray) -> Self:

@@ -14,17 +14,21 @@ DAY, DAYS = 86_400, 2000
 
 class Habits(NamedTuple):
     sources: np.ndarray  # [users, sources], relative weights
+    homes: np.ndarray  # [users], an item of each user's first taste
+    likings: np.ndarray  # [users], for popular items
+    same_visit: np.ndarray  # [users]
     link_share: float
     series_share: float
     repeat_share: float
     era_pull: float
-    same_visit: float
     stickiness: float  # The chance of keeping the source of the step before.
     reach: float  # How many steps back an earlier item typically lies.
     forgetting: float  # The chance that the last item has lost its hold after a long pause.
     span: float  # The share of the world's time that a user is typically active for.
     tastes: int
-    mainstream: float  # How much users differ in their liking for popular items.
+    imitation: float  # The share of a peer's items that someone who follows them takes.
+    lasting: float  # How much an earlier item's links count, against the last item's.
+    loyalty: float  # The chance that a further taste is related to the first.
     immediate_repeats: float  # The share of repeats that are of the last item.
 
 
@@ -42,14 +46,13 @@ def simulate_users(
     tastes = np.empty(habits.tastes, np.int64)
     start, visit = 0, 0
     for user, length in enumerate(lengths):
-        liking = habits.mainstream * np.random.normal()
-        staying = habits.same_visit + np.random.normal() * min(0.25, 1 - habits.same_visit)
+        liking, staying = habits.likings[user], habits.same_visit[user]
         repeating = habits.repeat_share * np.random.exponential()
-        span = min(habits.span * np.random.exponential(), 1.0) * (habits.same_visit < 1)
+        span = min(habits.span * np.random.exponential(), 1.0) * (staying != 1)
         pause = span / max(length * (1 - min(max(staying, 0), 0.9)), 1)
         now = np.random.random() * (1 - span)
         for taste in range(habits.tastes):
-            anchor = tastes[0] if taste > 0 and np.random.random() < 0.6 else -1
+            anchor = habits.homes[user] if taste == 0 or np.random.random() < habits.loyalty else -1
             tastes[taste] = step_from(items, anchor, BROAD, now + span / 2, habits.era_pull, liking)
         source, followed = TASTE, -1
         for event in range(start, start + length):
@@ -60,10 +63,11 @@ def simulate_users(
                 lapsed = np.random.random() < habits.forgetting * gap / (gap + 0.2)
             if steps > 0 and (lapsed or np.random.random() > habits.stickiness):
                 source = _draw_source(habits.sources[user], lapsed)
-            if steps > 0 and np.random.random() < min(repeating, 0.9):
+            item = -1
+            if steps > 0 and repeating > 0:
                 back = 0 if np.random.random() < habits.immediate_repeats else _steps_back(habits.reach, steps)
                 item = chosen[event - 1 - back]
-            else:
+            if item < 0 or np.random.random() > min(repeating * items.habit[item], 0.9):
                 for attempt in range(TRIES + 8):
                     kind = source if attempt < TRIES else POPULARITY
                     item = -1
@@ -71,11 +75,11 @@ def simulate_users(
                         if followed < 0 or followed + 1 >= user_ends[followed]:
                             followed = last_met[chosen[event - 1 - _steps_back(1.0, steps)]]
                         if followed >= 0 and followed + 1 < user_ends[followed]:
-                            followed = min(followed + np.random.geometric(0.6), user_ends[followed] - 1)
+                            followed = min(followed + np.random.geometric(habits.imitation), user_ends[followed] - 1)
                             item = chosen[followed]
                     elif kind <= EARLIER:
                         anchor = chosen[event - 1 - (_steps_back(habits.reach, steps) if kind == EARLIER else 0)]
-                        item = _fixed_step(items, habits, anchor, 1.0 if kind == LAST else 0.5)
+                        item = _fixed_step(items, habits, anchor, 1.0 if kind == LAST else habits.lasting)
                         if item < 0:
                             item = step_from(
                                 items, anchor, NEAR if kind == LAST else RELATED, now, habits.era_pull, liking
@@ -112,6 +116,7 @@ def _steps_back(reach: float, steps: int) -> int:
 @kernel
 def _fixed_step(items: Items, habits: Habits, anchor: int, strength: float) -> int:
     """The anchor's sequel or one of its links, or -1 if the user takes neither."""
+    strength *= items.grip[anchor]
     if np.random.random() < habits.series_share * strength and items.sequel[anchor] >= 0:
         return items.sequel[anchor]
     if np.random.random() < habits.link_share * strength:

@@ -16,17 +16,19 @@ from priorrec.config import setting
 from priorrec.errors import InputError
 from priorrec.models.evidence.content import prepare_content
 from priorrec.models.evidence.evidence import Evidence
-from priorrec.models.evidence.examples import ASKED_PER_EXAMPLE, WIDTH, Examples, draw_examples, hide_last
+from priorrec.models.evidence.examples import ASKED_PER_EXAMPLE, WIDTH, Examples, draw_examples, hide_last, hide_latest
 from priorrec.models.evidence.layout import feature_count
 from priorrec.models.evidence.network import EvidenceNetwork, NetworkConfig
 from priorrec.models.evidence.ridge import SMALLEST_BLOCK
 from priorrec.models.ranking import resolve_seen
 from priorrec.priors.registry import prior_class
 from priorrec.priors.world import Prior
+from priorrec.training.muon import muon_and_adam
 from priorrec.training.prefetch import prefetch
 from priorrec.training.task import Recipe, Task, TrainConfig
 
 WORLD, BATCH = 1, 2  # Purposes of seeds.
+LATER_SHARE = 0.25  # Of the worlds with times: those asked about the time after their end.
 HELD_OUT = 2**30  # The first world that training never reaches.
 
 
@@ -35,10 +37,12 @@ class EvidenceRecipe(Recipe):
     network: NetworkConfig = NetworkConfig()
     prior: str = "behaviour"
     prior_settings: str = "{}"  # JSON: the prior's settings to hold fixed. The others are drawn for each world.
-    worlds: int = setting(1400, low=1)
-    pool: int = setting(400, low=1)  # Worlds held at a time. Each new one replaces the oldest.
-    examples: int = setting(384, low=3)  # From each world; a third of them are wide.
+    worlds: int = setting(2200, low=1)
+    pool: int = setting(600, low=1)  # Worlds held at a time. Each new one replaces the oldest.
+    examples: int = setting(256, low=3)  # From each world; a third of them are wide.
     batch: int = setting(512, low=1)
+    noise: float = setting(0.15, 0, 2)  # Added to every feature, since real logs differ from the worlds in detail.
+    muon_rate: float = setting(0.009, low=0)  # For the hidden layers' matrices; AdamW trains the rest.
     held_out_worlds: int = setting(8, low=1)
 
     def __post_init__(self) -> None:
@@ -66,7 +70,7 @@ def _train(steps: int, warmup: int) -> TrainConfig:
 
 class EvidenceTask(Task):
     presets: ClassVar = {
-        "base": EvidenceRecipe(train=_train(9000, 250)),
+        "base": EvidenceRecipe(train=_train(4000, 200)),
         "small": EvidenceRecipe(train=_train(1200, 60), worlds=120, pool=120, held_out_worlds=4),
         "smoke": EvidenceRecipe(
             train=_train(60, 5),
@@ -83,6 +87,9 @@ class EvidenceTask(Task):
 
     def build_network(self) -> nn.Module:
         return EvidenceNetwork(self.recipe.network)
+
+    def build_optimizers(self, network: nn.Module) -> list[torch.optim.Optimizer]:
+        return muon_and_adam(network, self.recipe.muon_rate, self.recipe.train)
 
     def batches(self, start: int) -> Generator[Examples, None, None]:
         recipe = self.recipe
@@ -116,12 +123,17 @@ class EvidenceTask(Task):
         # As in use: the evidence holds the query's whole history, or lacks its latest events.
         depth = max(int(rng.integers(1, 3)), min(ASKED_PER_EXAMPLE * count // log.n_users, 4))
         rest, queries, targets = hide_last(log.histories, np.minimum(depth, log.histories.lengths - 1))
+        later = False
+        if log.histories.times is not None and rng.random() < LATER_SHARE:
+            questions = hide_latest(log.histories, rng.uniform(0.05, 0.2))
+            if later := len(questions[1]) >= 2 * count:
+                rest, queries, targets = questions
         if rng.random() < 0.12:  # A history that is typed in has no times, whatever the log has.
             queries = replace(queries, times=None)
         asked = rng.permutation(len(queries))[: ASKED_PER_EXAMPLE * count]
         # Smaller ridge blocks stand in for the large catalogues, of which the block covers little.
         block = SMALLEST_BLOCK >> int(rng.integers(3))
-        evidence = Evidence.build(rest, log.n_items, prepare_content(log.catalog.content_vectors), index, block)
+        evidence = Evidence.build(rest, log.n_items, prepare_content(log.catalog.content_vectors), index, later, block)
         remove_seen, counts = resolve_seen("auto", log) == "removed", (count - count // 3, count // 3)
         examples = Examples.join(draw_examples(evidence, queries.take(asked), targets[asked], remove_seen, counts, rng))
         if not len(examples):
@@ -131,7 +143,10 @@ class EvidenceTask(Task):
         return padded.take(torch.arange(count) % len(examples))
 
     def loss(self, network: nn.Module, batch: Any) -> torch.Tensor:
-        return batch.losses(network(batch.features.float())).mean()
+        features = batch.features.float()
+        if network.training:  # Uniform noise is several times cheaper to draw than Gaussian.
+            features += torch.empty_like(features).uniform_(-1, 1).mul_(3**0.5 * self.recipe.noise)
+        return batch.losses(network(features)).mean()
 
     def size(self, batch: Any) -> int:
         return len(batch)

@@ -8,7 +8,7 @@ import torch
 from priorrec.errors import import_extra
 from priorrec.models.evidence.counts import Graphs
 from priorrec.models.evidence.sparse import WIDTH, Rows, store_largest
-from priorrec.models.evidence.spectral import unit_rows
+from priorrec.models.vectors import unit_rows
 from priorrec.parallel import kernel, map_ranges
 
 MAX_WIDTH = 384

@@ -14,6 +14,8 @@ BASKET_DISCOUNT = 0.7
 ROWS_PER_TASK = 512
 NEXT, PREVIOUS, FOLLOWS, PRECEDES, TOGETHER, SAME_VISIT = range(6)
 COUNT_CHANNELS = 6
+LAGS = (1, 3, 9)
+LIFT_WINDOW = 14  # Events at the end of each history. Heavy users would otherwise speak for all.
 
 
 class Events(NamedTuple):
@@ -30,6 +32,7 @@ class Events(NamedTuple):
     item_basket_offsets: np.ndarray
     item_baskets: np.ndarray
     basket_weights: np.ndarray
+    event_weights: np.ndarray  # The weight of each event's basket.
     time_scale: float  # Events this far apart are half as close as simultaneous ones.
 
 
@@ -51,13 +54,15 @@ class Graphs(NamedTuple):
     linked: Rows  # The mean of `near` and `together`.
     company: np.ndarray  # 1 / length of each whole `together` row
     order_evidence: np.ndarray  # [items, 4]; see `_count_graphs`
+    lifts: np.ndarray  # [items, 2, LAGS]; see `_add_lifts`
 
 
 def index_events(histories: Histories, n_items: int) -> Events:
     by_item = Histories.from_lengths(np.ones(len(histories.items), np.int64), histories.items).matrix(n_items).tocsc()
     basket_ends = np.flatnonzero(histories.steps_from_end % BASKET == 0) + 1
-    baskets = Histories.from_lengths(np.diff(basket_ends, prepend=0), histories.items).matrix(n_items)
-    item_baskets = baskets.tocsc()
+    basket_lengths = np.diff(basket_ends, prepend=0)
+    baskets = Histories.from_lengths(basket_lengths, histories.items).matrix(n_items)
+    item_baskets, weights = baskets.tocsc(), (np.diff(baskets.indptr) ** -BASKET_DISCOUNT).astype(np.float32)
     return Events(
         histories.offsets,
         histories.items.view(np.uint32),
@@ -69,7 +74,8 @@ def index_events(histories: Histories, n_items: int) -> Events:
         baskets.indices.astype(np.uint32),
         item_baskets.indptr.astype(np.int64),
         item_baskets.indices.astype(np.uint32),
-        (np.diff(baskets.indptr) ** -BASKET_DISCOUNT).astype(np.float32),
+        weights,
+        np.repeat(weights, basket_lengths),
         _time_scale(histories),
     )
 
@@ -93,7 +99,8 @@ def count_graphs(events: Events, scales: Scales, block_of: np.ndarray, gram: np.
     """Also fills the dense `gram` and `follows` of the ridge block, where item `i` is `block_of[i]`."""
     n_items = len(block_of)
     ahead, near, together, linked = (Rows.empty(n_items) for _ in range(4))
-    graphs = Graphs(ahead, near, together, linked, np.zeros(n_items, np.float32), np.zeros((n_items, 4), np.float32))
+    sums = (np.zeros((n_items, *shape), np.float32) for shape in ((), (4,), (2, len(LAGS))))
+    graphs = Graphs(ahead, near, together, linked, *sums)
     map_ranges(
         lambda start, stop: _count_graphs(start, stop, events, scales, graphs, block_of, gram, follows),
         n_items,
@@ -159,8 +166,10 @@ def _count_graphs(
 ) -> None:
     row = new_accumulator(len(block_of), COUNT_CHANNELS)
     values = row.values
+    total_together = (1 / scales.together.astype(np.float64) ** 2).sum()
     for item in range(start, stop):
         used = count_row(events, item, row)
+        _add_lifts(graphs.lifts[item], events, item, row, scales.together, total_together)
         others = row.item_at[2 : used + 1]
         links = np.empty((4, used - 1), np.float32)
         company = 1e-4
@@ -188,3 +197,23 @@ def _count_graphs(
         store_largest(graphs.together, item, others, links[2])
         store_largest(graphs.linked, item, others, links[3])
         clear(row, used)
+
+
+@kernel
+def _add_lifts(sums: np.ndarray, events: Events, item: int, row: Accumulator, scale: np.ndarray, total: float) -> None:
+    """How much more than by chance other users pair this item with the one that follows it, and how that fades by lag.
+
+    `sums` is [2, LAGS]: the log lift of the first lag and its change at the others, then the number of pairs in each.
+    """
+    for posting in range(events.item_offsets[item], events.item_offsets[item + 1]):
+        event = events.item_events[posting]
+        own, first, left = events.event_weights[event], 0.0, events.offsets[events.users[event] + 1] - event
+        for place, lag in enumerate(LAGS):
+            if not lag < left <= LIFT_WINDOW or events.items[event + lag] == item:
+                break
+            other = events.items[event + lag]
+            by_chance = 1 / (total * (scale[item] * scale[other]) ** 2)
+            lift = np.log((max(row.values[TOGETHER, row.slot_of[other]] - own, 0) + own / 4) / (by_chance + own / 4))
+            sums[0, place] += lift - first
+            sums[1, place] += 1
+            first = first if place else lift

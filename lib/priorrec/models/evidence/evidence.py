@@ -9,10 +9,11 @@ import numpy as np
 from priorrec.data.histories import Histories
 from priorrec.models.evidence.content import Content, join_with_behaviour
 from priorrec.models.evidence.counts import count_graphs, index_events, measure_scales
+from priorrec.models.evidence.listing import estimate_listing
 from priorrec.models.evidence.peers import PeerIndex, index_peers
 from priorrec.models.evidence.ridge import SMALLEST_BLOCK, choose_block, solve_ridge
 from priorrec.models.evidence.spectral import spectral_vectors
-from priorrec.models.evidence.summaries import item_features, log_features
+from priorrec.models.evidence.summaries import item_features, latest_counts, log_features
 from priorrec.models.evidence.table import Table, build_table
 from priorrec.storage import prefixed, under
 
@@ -21,12 +22,13 @@ from priorrec.storage import prefixed, under
 class Evidence:
     table: Table
     peers: PeerIndex
-    vectors: Mapping[str, np.ndarray]  # float32 [items, width]: spectral; with text also text, mixed, sources, targets
+    vectors: Mapping[str, np.ndarray]  # float32 [items, width], for the cosines of `features.SPACES`
+    listing: np.ndarray  # See `estimate_listing`; empty if the log has no times.
     ridge_block_of: np.ndarray
     ridge_weights: np.ndarray
     item_features: np.ndarray
     log_features: np.ndarray
-    by_popularity: np.ndarray  # int32 [items], the commonest first
+    by_popularity: np.ndarray  # int32 [items], the commonest first; of late, if asked `later`
     time_scale: np.ndarray  # float64 [1]; zero if the log has no times
 
     @classmethod
@@ -36,8 +38,10 @@ class Evidence:
         n_items: int,
         content: Content | None,
         seed: int,
+        later: bool = False,
         smallest_block: int = SMALLEST_BLOCK,
     ) -> Self:
+        """`later`: the questions will be about the time after the log's end, not about whatever follows a history."""
         events = index_events(histories, n_items)
         scales = measure_scales(events)
         counts = np.diff(events.item_offsets)
@@ -45,20 +49,25 @@ class Evidence:
         gram, follows = (np.zeros((block_of.max() + 1,) * 2, np.float32) for _ in range(2))
         graphs = count_graphs(events, scales, block_of, gram, follows)
         ridge = solve_ridge(block_of, gram, follows)
-        vectors = {"spectral": spectral_vectors(graphs.linked.to_sparse(), np.random.default_rng(seed))}
+        vectors = spectral_vectors(histories, graphs.ahead, np.random.default_rng(seed))
+        listing, agreement = estimate_listing(histories, n_items)
+        latest = latest_counts(histories, n_items)
+        popularity = counts.mean() * np.mean([part / part.mean() for part in latest], axis=0) if later else counts
         text = None if content is None else (content, join_with_behaviour(content, graphs))
         if text:
             vectors |= {"text": text[0].vectors, **text[1]._asdict()}
         return cls(
-            build_table(events, scales, graphs, ridge, vectors["spectral"], text),
-            index_peers(events),
-            vectors,
-            block_of,
-            ridge.weights,
-            item_features(histories, events, scales),
-            log_features(histories, graphs, text is not None),
-            np.argsort(-counts, kind="stable").astype(np.int32),
-            np.array([0.0 if histories.times is None else events.time_scale]),
+            peers=index_peers(events),
+            vectors=vectors,
+            listing=listing,
+            ridge_block_of=block_of,
+            ridge_weights=ridge.weights,
+            item_features=item_features(histories, events, scales, graphs, latest, vectors["medium"]),
+            log_features=log_features(histories, graphs, content, agreement, later),
+            by_popularity=np.argsort(-popularity, kind="stable").astype(np.int32),
+            time_scale=np.array([0.0 if histories.times is None else events.time_scale]),
+            # The largest part goes last, when the others' working memory is free again.
+            table=build_table(events, scales, graphs, ridge, vectors["spectral"], popularity, text),
         )
 
     @property

@@ -20,7 +20,10 @@ WIDTH = 1 + TOP + SAMPLED
 FROM_CATALOGUE = 12  # Of the sampled rivals, in a wide example.
 ASKED_PER_EXAMPLE = 4  # Most targets miss the shortlist.
 LONGEST_QUERY = 1000
+VISITS_ASKED = 2  # Of one user, after a cut in time.
 ABSENT = -1e4
+
+Questions = tuple[Histories, Histories, np.ndarray]  # The events left; and each question's history and answer.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +48,26 @@ class Examples:
         return -(scores.float() + self.log_weights).log_softmax(dim=1)[:, 0]
 
 
-def hide_last(histories: Histories, depths: np.ndarray) -> tuple[Histories, Histories, np.ndarray]:
-    """Hide each row's last `depths` events. Returns the rest, and for each hidden event its history and its item."""
+def hide_last(histories: Histories, depths: np.ndarray) -> Questions:
+    """Hide each row's last `depths` events. Each is a question."""
     hidden = histories.steps_from_end < np.repeat(depths, histories.lengths)
-    events = np.flatnonzero(hidden)
-    recent = histories.tail(LONGEST_QUERY)
+    return _ask(histories, hidden, np.flatnonzero(hidden))
+
+
+def hide_latest(histories: Histories, share: float) -> Questions:
+    """Hide the latest share of the whole log. The questions are the visits' first events."""
+    assert histories.times is not None
+    hidden = histories.times >= np.quantile(histories.times, 1 - share, method="higher")
+    opens_visit = (np.diff(histories.times, prepend=0) != 0) & (np.diff(histories.rows, prepend=-1) == 0)
+    events = np.flatnonzero(hidden & opens_visit)
     rows = histories.rows[events]
-    queries = recent.take(rows, recent.lengths[rows] - 1 - histories.steps_from_end[events])
+    return _ask(histories, hidden, events[np.arange(len(rows)) - np.searchsorted(rows, rows) < VISITS_ASKED])
+
+
+def _ask(histories: Histories, hidden: np.ndarray, events: np.ndarray) -> Questions:
+    rows = histories.rows[events]
+    stops = events - histories.offsets[rows]
+    queries = histories.take(rows, stops, np.maximum(stops - LONGEST_QUERY, 0))
     return histories.keep(~hidden), queries, histories.items[events]
 
 

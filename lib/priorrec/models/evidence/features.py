@@ -4,7 +4,8 @@ import numpy as np
 
 from priorrec.data.histories import Histories
 from priorrec.models.evidence.evidence import Evidence
-from priorrec.models.evidence.layout import START, feature_count
+from priorrec.models.evidence.layout import PROFILE_FEATURES, START, feature_count
+from priorrec.models.evidence.listing import add_listing_features
 from priorrec.models.evidence.peers import add_peer_votes
 from priorrec.models.evidence.recency import LAST, MEAN, SLOW, Recent
 from priorrec.models.evidence.sparse import decode, dot, squash
@@ -14,7 +15,11 @@ BRIEF = np.array([LAST, SLOW, MEAN])
 RIDGE_GAIN = 300
 # For each block of cosines: the vectors of the history, and those of the candidate.
 SPACES = {
+    "coarse": ("coarse", "coarse"),
+    "medium": ("medium", "medium"),
     "spectral": ("spectral", "spectral"),
+    "onward": ("onward", "spectral"),
+    "drift": ("drift", "spectral"),
     "text": ("text", "text"),
     "mixed text": ("mixed", "mixed"),
     "mapped text": ("sources", "targets"),
@@ -36,6 +41,8 @@ def pair_features(evidence: Evidence, histories: Histories, candidates: np.ndarr
             _pool_cosines(
                 out, START[block], evidence.vectors[source], evidence.vectors[target], items, brief, candidates
             )
+    if evidence.listing.size:
+        add_listing_features(out[:, START["listing"] :], evidence.listing, recent, candidates)
     _pool_ridge(out, START["ridge"], evidence.ridge_block_of, evidence.ridge_weights, items, brief, candidates)
     add_peer_votes(out, START["peers"], evidence.peers, items, recent.relevance(), candidates)
     own_repeats = _mark_seen(out, START["seen"], evidence.n_items, histories.offsets, histories.items, candidates)
@@ -48,16 +55,17 @@ def pair_features(evidence: Evidence, histories: Histories, candidates: np.ndarr
 def _context(evidence: Evidence, recent: Recent, own_repeats: np.ndarray, timed: bool) -> np.ndarray:
     """[rows, QUERY_FEATURES + LOG_FEATURES]: the same for all of a row's candidates."""
     filled = recent.items >= 0
-    popularity = evidence.item_features[recent.items, :2] * filled[:, :, None]
-    latest = evidence.vectors["spectral"][recent.items[:, :4]] * filled[:, :4, None]
+    profiles = evidence.item_features[recent.items, : len(PROFILE_FEATURES)] * filled[:, :, None]
+    latest = evidence.vectors["medium"][recent.items[:, :12]] * filled[:, :12, None]
+    earlier = latest[:, 1:].sum(axis=1)
     columns = (
         np.log(np.clip(recent.lengths, 1, 200) / 8),
-        popularity[:, 0, 0],
-        popularity[:, 0, 1],
-        popularity[:, :, 1].sum(axis=1) / np.maximum(filled.sum(axis=1), 1),
         np.log1p(recent.closeness[:, 1:].sum(axis=1)) * timed,
         np.log1p(20 * own_repeats),
-        (latest[:, :1] * latest[:, 1:]).sum(axis=(1, 2)),
+        (latest[:, :1] * latest[:, 1:4]).sum(axis=(1, 2)),
+        np.log1p((earlier * earlier).sum(axis=1) / np.maximum(filled[:, 1:12].sum(axis=1), 1)),
+        *profiles[:, 0].T,
+        *(profiles.sum(axis=1).T / np.maximum(filled.sum(axis=1), 1)),
     )
     whole_log = np.broadcast_to(evidence.log_features, (len(filled), len(evidence.log_features)))
     return np.hstack([np.stack(columns, axis=1), whole_log], dtype=np.float32)
@@ -142,8 +150,12 @@ def _pool_cosines(
             for at in range(len(total)):
                 total[at] *= scale
         for column in range(candidates.shape[1]):
-            for pool in range(len(pooled)):
-                out[row, first + pool, column] = dot(pooled, pool, targets, candidates[row, column])
+            item, last, slow, mean = candidates[row, column], np.float32(0), np.float32(0), np.float32(0)
+            for at in range(targets.shape[1]):  # One pass for all three pools takes half the time of three.
+                last += pooled[0, at] * targets[item, at]
+                slow += pooled[1, at] * targets[item, at]
+                mean += pooled[2, at] * targets[item, at]
+            out[row, first, column], out[row, first + 1, column], out[row, first + 2, column] = last, slow, mean
 
 
 @kernel

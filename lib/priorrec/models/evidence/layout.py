@@ -30,28 +30,35 @@ BEHAVIOUR_CHANNELS = {
 TEXT_CHANNELS = ("rank", "one side", "both sides", "ahead", "alike", "near copy", "mixed alike", "mapped alike")
 POOLS = ("last", "fast decay", "slow decay", "by time", "mean", "max")
 BRIEF_POOLS = ("last", "slow decay", "mean")
+SPECTRAL_SPACES = ("coarse", "medium", "spectral", "onward", "drift")
 TEXT_SPACES = ("text", "mixed text", "mapped text")
 
-ITEM_FEATURES = ("events", "relative events", "ends", "end rate", "start rate", "net flow", "trend", "repeat rate")
+# The query is told these of its last item, and their mean over its history.
+PROFILE_FEATURES = ("events", "relative events", "user length", "user mainstream", "coherence", "continues a visit")
+ITEM_FEATURES = (
+    *PROFILE_FEATURES,
+    *("inside a visit", "ends", "end rate", "start rate", "net flow", "repeat rate"),
+    *("slow trend", "trend", "fast trend"),
+    *(f"neighbours' {name}" for name in ("user length", "net flow", "end rate", "trend")),
+)
+LISTING_FEATURES = ("after", "surely after", "from last", "from usual", "place", "certainty", "last place")
 SEEN_FEATURES = ("seen", "times seen", "recency", "is last")
 PEER_FEATURES = ("votes", "votes after", "votes before", "closest", "share")
-QUERY_FEATURES = ("length", "last item events", "last item share", "mean share", "visit size", "own repeats", "focus")
+QUERY_FEATURES = (
+    *("length", "visit size", "own repeats", "focus", "loyalty"),
+    *(f"{pool} item: {name}" for pool in ("last", "mean") for name in PROFILE_FEATURES),
+)
 LOG_FEATURES = (
-    "has text",
-    "has times",
-    "mean length",
-    "density",
-    "repeats",
-    "ties",
-    "locality",
-    "direction",
-    "rare items",
+    *("has text", "has times", "asked later", "mean length", "density", "catalogue", "repeats", "stays", "ties"),
+    *("listing agreement", "locality", "direction", "lift", "early fading", "late fading", "rare items"),
+    *("text likeness", "lasting text likeness"),
 )
 
 # Each block is (feature name, group). Text comes last, so a log without it simply has fewer features.
 BLOCKS = {
     "behaviour": [(f"{name}: {pool}", group) for pool in POOLS for name, group in BEHAVIOUR_CHANNELS.items()],
-    "spectral": [(f"spectral cosine: {pool}", "spectral") for pool in BRIEF_POOLS],
+    **{space: [(f"{space} cosine: {pool}", "spectral") for pool in BRIEF_POOLS] for space in SPECTRAL_SPACES},
+    "listing": [(f"listing: {name}", "listing") for name in LISTING_FEATURES],
     "ridge": [(f"ridge: {pool}", "ridge") for pool in (*BRIEF_POOLS, "in block")],
     "peers": [(f"peers: {name}", "peers") for name in PEER_FEATURES],
     "seen": [(name, "repeats") for name in SEEN_FEATURES],

@@ -13,6 +13,7 @@ from priorrec.data.log import Log
 from priorrec.data.memory import require_memory
 from priorrec.data.splits import Holdout
 from priorrec.devices import seeded
+from priorrec.errors import InputError
 from priorrec.models.base import ModelConfig, Recommender
 from priorrec.models.checkpoint import load_checkpoint, set_weights, weights_of
 from priorrec.models.evidence import scorer
@@ -34,10 +35,13 @@ BYTES_PER_ITEM, BYTES_PER_ITEM_WITH_TEXT, BYTES_PER_EVENT = 9_000, 22_000, 120  
 @dataclass(frozen=True, kw_only=True)
 class EvidenceConfig(ModelConfig):
     calibration: Literal["head", "none", "linear", "scratch"] = "head"
+    horizon: Literal["auto", "next", "later"] = "auto"  # What follows a history, or what comes after the log's end.
     max_queries: int = setting(8000, 1, 100_000)  # Examples that calibration may hold.
     shortlist: int = setting(SHORTLIST, low=32)
     without: str = ""  # Channel groups to hide from the network, separated by commas.
     checkpoint: str | None = None
+    scratch_epochs: int = setting(16, low=1)  # For the control that trains from random weights.
+    scratch_decay: float = setting(2.0, low=0)
 
 
 class EvidencePFN(Recommender):
@@ -53,23 +57,28 @@ class EvidencePFN(Recommender):
         network = _network(NetworkConfig.from_dict(meta["recipe"]["network"]), weights)
         features_of(self.config.without)  # Refuses a wrong name before the work starts.
         _require_memory(log)
+        later = _asked_later(self.config.horizon, log, valid)
+        if later:
+            self.notes["horizon"] = "later"
         content = prepare_content(log.catalog.content_vectors)
-        self._scorer = self._calibrate(network, log, content)
-        self._evidence = Evidence.build(log.histories, log.n_items, content, self.config.seed)
+        self._scorer = self._calibrate(network, log, content, later)
+        self._evidence = Evidence.build(log.histories, log.n_items, content, self.config.seed, later)
 
-    def _calibrate(self, network: EvidenceNetwork, log: Log, content: Content | None) -> scorer.Scorer:
+    def _calibrate(self, network: EvidenceNetwork, log: Log, content: Content | None, later: bool) -> scorer.Scorer:
         config, examples = self.config, None
         if config.calibration != "none":
             remove_seen = resolve_seen("auto", log) == "removed"
             examples = calibration_examples(
-                log.histories, log.n_items, content, remove_seen, config.max_queries, config.seed
+                log.histories, log.n_items, content, remove_seen, config.max_queries, config.seed, later
             )
             self.notes["calibration_queries"] = len(examples or ())
         if examples is None:
             return scorer.zero_shot(network, feature_count(content is not None))
         _hide(examples.features, config.without)
         if config.calibration == "scratch":
-            return scorer.from_scratch(network.config, examples, config.seed)
+            return scorer.from_scratch(
+                network.config, examples, config.scratch_epochs, config.scratch_decay, config.seed
+            )
         return (scorer.with_head if config.calibration == "head" else scorer.head_alone)(network, examples)
 
     def shortlist(self, histories: Histories, eligible: Eligibility, at_least: int) -> np.ndarray:
@@ -110,6 +119,16 @@ class EvidencePFN(Recommender):
         )
         self._scorer = scorer.Scorer(network, torch.tensor(state["head"]))
         self._evidence = Evidence.from_arrays(under("evidence/", state))
+
+
+def _asked_later(horizon: str, log: Log, valid: Holdout | None) -> bool:
+    """`auto` follows the validation events, if there are any: do they all lie after the end of the log?"""
+    times = log.histories.times
+    if horizon == "later" and times is None:
+        raise InputError("The horizon 'later' needs timestamps, and this log has none. Use 'next'.")
+    if horizon != "auto" or times is None or not valid or valid.targets.times is None:
+        return horizon == "later"
+    return bool(valid.targets.times.min() > times.max())
 
 
 def _require_memory(log: Log) -> None:

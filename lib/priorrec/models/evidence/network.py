@@ -12,8 +12,8 @@ from priorrec.models.evidence.layout import FEATURE_NAMES
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkConfig(Config):
-    width: int = setting(96, 4, 512)
-    last_width: int = setting(48, 4, 512)
+    width: int = setting(112, 4, 512)
+    last_width: int = setting(64, 4, 512)
 
     @property
     def widths(self) -> list[int]:

@@ -11,7 +11,7 @@ from priorrec.models.evidence.network import EvidenceNetwork, NetworkConfig
 
 PRIOR_PRECISION, PRECISION_ALONE = 60, 30
 FEW_EXAMPLES = 300  # So few come from the same few users, and deserve less trust than their number suggests.
-SCRATCH_EPOCHS, SCRATCH_BATCH, SCRATCH_RATE = 8, 128, 3e-3
+SCRATCH_BATCH, SCRATCH_RATE = 128, 2e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +56,13 @@ def head_alone(network: EvidenceNetwork, examples: Examples) -> Scorer:
     return Scorer(network, torch.nn.functional.pad(weights, (sum(network.config.widths), 0)))
 
 
-def from_scratch(config: NetworkConfig, examples: Examples, seed: int) -> Scorer:
+def from_scratch(config: NetworkConfig, examples: Examples, epochs: int, weight_decay: float, seed: int) -> Scorer:
     """A control: the same network, trained from random weights on the calibration examples."""
-    steps = SCRATCH_EPOCHS * max(len(examples) // SCRATCH_BATCH, 8)
+    steps = epochs * max(len(examples) // SCRATCH_BATCH, 4)
     with seeded(seed), torch.enable_grad():
         network = EvidenceNetwork(config)
-        optimizer = torch.optim.AdamW(network.parameters(), SCRATCH_RATE, weight_decay=0.1)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, SCRATCH_RATE, total_steps=steps)
+        optimizer = torch.optim.AdamW(network.parameters(), SCRATCH_RATE, weight_decay=weight_decay, fused=True)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, SCRATCH_RATE, total_steps=steps, cycle_momentum=False)
         for rows in torch.randint(len(examples), (steps, SCRATCH_BATCH)):
             batch = examples.take(rows)
             batch.losses(network(batch.features.float())).mean().backward()

@@ -1,22 +1,89 @@
-"""A low-rank view of the item graph, which says something about pairs that no short path joins."""
+"""Low-rank views of the item graph, which say something about pairs that no short path joins."""
 
 import numpy as np
-import scipy.sparse
 import torch
 
-RANK = 64
-ITERATIONS = 5
+from priorrec.data.histories import Histories
+from priorrec.models.evidence.counts import BASKET_DISCOUNT
+from priorrec.models.evidence.sparse import Rows
+from priorrec.models.vectors import unit_rows
+from priorrec.parallel import kernel, map_ranges
+
+RANKS = {"coarse": 12, "medium": 32, "spectral": 96}
+RANK, COLUMNS_PER_TASK = RANKS["spectral"], 48
+ROUNDS, DEGREE = 3, 4
+NEAR_WEIGHT, NEAR_DECAY = np.float32(0.3), np.float32(0.65)
+ADDED_DEGREE = 0.5  # Times the mean. Without it, small cliques of rare items take the leading eigenvectors.
 
 
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """Rows of length 1; zero rows stay zero."""
-    return torch.nn.functional.normalize(torch.from_numpy(vectors), dim=1, eps=1e-8).contiguous().numpy()
+class ItemGraph:
+    """Links within each history, stronger for close events. It multiplies in linear time, and is never stored."""
+
+    def __init__(self, histories: Histories, n_items: int) -> None:
+        if histories.repeat_share:
+            firsts = np.unique(histories.rows << 32 | histories.items, return_index=True)[1]
+            histories = histories.keep(np.bincount(firsts, minlength=len(histories.items)) > 0)
+        self.offsets, self.items = histories.offsets, histories.items.view(np.uint32)
+        self.scale = np.ones((n_items, 1), np.float32)
+        degrees = self @ self.scale
+        self.scale = 1 / np.sqrt(degrees + ADDED_DEGREE * degrees.mean() + np.float32(1e-6))
+
+    def __matmul__(self, vectors: np.ndarray) -> np.ndarray:
+        def columns(start: int, stop: int) -> np.ndarray:
+            product = np.zeros((len(vectors), stop - start), np.float32)
+            _spread(self.offsets, self.items, np.ascontiguousarray(vectors[:, start:stop] * self.scale), product)
+            return np.multiply(product, self.scale, out=product)
+
+        return np.hstack(map_ranges(columns, vectors.shape[1], COLUMNS_PER_TASK))
 
 
-def spectral_vectors(graph: scipy.sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
-    """float32 [items, RANK] by subspace iteration. The shift keeps negative eigenvalues from leading."""
-    basis = rng.standard_normal((graph.shape[0], RANK), np.float32)
-    for _ in range(ITERATIONS):
-        moved = torch.from_numpy(graph @ basis + np.float32(0.3) * basis)
-        basis = torch.linalg.qr(moved).Q.contiguous().numpy()
-    return unit_rows(graph @ basis)
+def spectral_vectors(histories: Histories, ahead: Rows, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """Unit vectors [items, rank] for each of `RANKS`, and where the links in `ahead` lead from each item."""
+    vectors = leading_vectors(ItemGraph(histories, len(ahead.sizes)), rng)
+    spaces = {name: unit_rows(vectors[:, :rank]) for name, rank in RANKS.items()}
+    whole, basis = torch.from_numpy(spaces["spectral"]), torch.from_numpy(vectors)
+    step = basis.T @ torch.from_numpy(ahead.to_sparse() @ vectors)
+    return spaces | {"onward": unit_rows((whole @ step).numpy()), "drift": unit_rows((whole @ (step - step.T)).numpy())}
+
+
+def leading_vectors(graph: ItemGraph, rng: np.random.Generator) -> np.ndarray:
+    """[items, RANK]: eigenvectors times eigenvalues, largest first, by Chebyshev-filtered subspace iteration."""
+    basis = rng.standard_normal((len(graph.scale), RANK), np.float32)
+    moved, cut = graph @ basis, np.float32(0.25)
+    for _ in range(ROUNDS):
+        basis = torch.linalg.qr(torch.from_numpy(_amplify(graph, basis, moved, cut))).Q.contiguous().numpy()
+        moved = graph @ basis
+        values, axes = torch.linalg.eigh(torch.from_numpy(basis).T @ torch.from_numpy(moved))
+        basis, moved = ((torch.from_numpy(part) @ axes.flip(1)).numpy() for part in (basis, moved))
+        cut = np.float32(max(float(values[0]), 0.25 * float(values[-1]), 1e-3))
+    return np.pad(moved, ((0, 0), (0, RANK - moved.shape[1])))
+
+
+def _amplify(graph: ItemGraph, basis: np.ndarray, moved: np.ndarray, cut: np.float32) -> np.ndarray:
+    """Apply the polynomial that stays within 1 for eigenvalues from 0 to `cut`, and grows fastest above."""
+    before, current = basis, 2 / cut * moved - basis
+    for _ in range(DEGREE - 1):
+        before, current = current, 4 / cut * (graph @ current) - 2 * current - before
+    return current
+
+
+@kernel
+def _spread(offsets: np.ndarray, items: np.ndarray, vectors: np.ndarray, product: np.ndarray) -> None:
+    width = vectors.shape[1]
+    total, running = np.empty(width, np.float32), np.empty(width, np.float32)
+    for user in range(len(offsets) - 1):
+        history = items[offsets[user] : offsets[user + 1]]
+        if len(history) < 2:
+            continue
+        weight = np.float32(len(history) ** -BASKET_DISCOUNT)
+        total[:], running[:] = 0, 0
+        for item in history:
+            for at in range(width):
+                total[at] += vectors[item, at]
+                running[at] = NEAR_DECAY * running[at] + NEAR_WEIGHT * vectors[item, at]
+                product[item, at] += running[at]
+        running[:] = 0
+        for item in history[::-1]:
+            for at in range(width):
+                product[item, at] += weight * total[at] + running[at]
+                running[at] = NEAR_DECAY * (running[at] + NEAR_WEIGHT * vectors[item, at])

@@ -57,8 +57,8 @@ _WEIGHTS = {
     TWO_TOGETHER: (1000, 1),
     TWO_AHEAD: (1000, 0),
     COMPANY: (30, 0),
-    THREE_STEPS: (3000, 1),
-    SPECTRAL: (30, 0.1),
+    THREE_STEPS: (3000, 2),
+    SPECTRAL: (30, 0.07),
     RIDGE_AHEAD: (100, 0),
     TEXT_RANK: (100, 0.2),
     ONE_SIDE: (500, 1),
@@ -72,7 +72,6 @@ _WEIGHTS = {
 }
 GAIN, _SHARE = np.array([_WEIGHTS[channel] for channel in range(WORK)], np.float32).T.copy()
 AFFINITY = GAIN * _SHARE
-POPULARITY_POWER = 0.15
 WEAKEST_RIDGE_LINK = 1e-3
 
 
@@ -90,6 +89,7 @@ def build_table(
     graphs: Graphs,
     ridge: Ridge,
     spectral: np.ndarray,
+    popularity: np.ndarray,
     text: tuple[Content, Spaces] | None,
 ) -> Table:
     shape = (len(spectral), min(NEIGHBOURS, len(spectral)))
@@ -103,7 +103,9 @@ def build_table(
     # Empty stand-ins keep the kernel's types the same, so that it compiles once.
     nothing, no_rows = np.zeros((0, 0), np.float32), Rows.empty(0)
     content, spaces = text or (Content(nothing, no_rows, no_rows, no_rows), Spaces(nothing, nothing, nothing))
-    appeal = ((np.diff(events.item_offsets) + 1) / (len(events.items) / shape[0] + 1)) ** POPULARITY_POWER
+    # A long history favours popular items by itself, since they are linked to so many of its own.
+    power = np.clip(1.8 * len(events.offsets) / max(len(events.items), 1), 0.08, 0.35)
+    appeal = ((popularity + 1) / (popularity.mean() + 1)) ** power
     sources = (events, scales, graphs, ridge, spectral, content, spaces, appeal.astype(np.float32), AFFINITY)
     map_ranges(
         lambda start, stop: _build_rows(start, stop, table, *sources),
