@@ -6,6 +6,7 @@ import itertools
 import os
 import socket
 import traceback
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
@@ -34,6 +35,8 @@ class Workers(Config):
         """
         if not pieces:
             return
+        # joblib replaces a worker whose memory has grown, between two pieces. Nothing is lost by that.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
         # Mapped arrays would be read-only, and numba would compile every kernel again for them.
         with _dask(self.jobs) if self.backend == "dask" else joblib.parallel_config("loky", max_nbytes=None):
             jobs = self.jobs if self.backend == "local" else -1  # A cluster's size is its own.

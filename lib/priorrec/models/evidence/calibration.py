@@ -41,14 +41,13 @@ def calibration_examples(
     for rest, queries, targets in _folds_in_time(histories) if later else _folds_of_users(histories, wanted, rng):
         # An item that only the hidden events mention could not be recommended, and its lack of events gives it away.
         known = np.flatnonzero((described | (np.bincount(rest.items, minlength=n_items) > 0))[targets])
-        known = rng.permutation(known)[:wanted]
-        queries, targets = queries.take(known), targets[known]
-        counts = (room[0], min(room[1], int(len(queries) * WIDE_SHARE / 2)))
         if not len(known):
             continue
-        drawn = draw_examples(
-            Evidence.build(rest, n_items, content, seed, later), queries, targets, remove_seen, counts, rng
-        )
+        known = rng.permutation(known)[:wanted]
+        counts = (room[0], min(room[1], int(len(known) * WIDE_SHARE / 2)))
+        evidence = Evidence.build(rest, n_items, content, seed, later)
+        drawn = draw_examples(evidence, queries.take(known), targets[known], remove_seen, counts, rng)
+        del evidence  # Two at once would double the peak of memory.
         parts += drawn
         room -= [len(part) for part in drawn]
         if room.sum() <= limit // 2:  # Another fold costs a whole build, and would add little.

@@ -29,7 +29,7 @@ from priorrec.parallel import map_ranges
 from priorrec.storage import prefixed, under
 
 PAIRS_PER_TASK = 8192
-BYTES_PER_ITEM, BYTES_PER_ITEM_WITH_TEXT, BYTES_PER_EVENT = 9_000, 22_000, 120  # At the peak of a fit.
+BYTES_PER_ITEM, BYTES_PER_ITEM_WITH_TEXT, BYTES_PER_EVENT = 10_500, 23_500, 120  # At the peak of a fit.
 
 
 @dataclass(frozen=True, kw_only=True)

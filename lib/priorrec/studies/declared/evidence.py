@@ -43,7 +43,6 @@ STUDIES = {
         models=["evidence", "evidence-zero", "evidence-scratch"],
         arms=[Arm(users, users=users) for users in (300, 1000)],
         reference="evidence",
-        logs=["luxury_beauty", "lastfm"],
         smoke={"arms": [Arm(300, users=300)]},
         full={"arms": [Arm(users, users=users) for users in (100, 300, 1000, 3000)], "logs": (*LOGS, "beauty", "toys")},
     ),
