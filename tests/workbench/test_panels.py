@@ -65,6 +65,13 @@ def test_recommendations_are_the_librarys_for_a_user_and_for_a_built_history():
     assert shown() == wanted.item_id.str.replace("-", " ").tolist()
 
 
+def test_the_later_horizon_reaches_the_model_and_the_python_view():
+    board = board_of("recommend").open()
+    board.change("horizon", "later")
+    wanted = pr.EvidencePFN(horizon="later").fit(pr.read_log("demo")).recommend(["u1"])
+    assert f"{wanted.score[0]:.2f}" in text_of(board) and "horizon='later'" in text_of(board)
+
+
 def test_a_problem_is_shown_once_and_goes_when_put_right():
     board = board_of("recommend", model="pop").open()
     board.change("user", "nobody")

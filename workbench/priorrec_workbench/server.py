@@ -40,6 +40,9 @@ def serve(front_end: FrontEnd, port: int | None = None, headless: bool = False, 
     arguments, page = {"app": _app, "edit": _editor, "jupyter": _jupyter}[front_end](port, token)
     _in_background(lambda: _announce(port, f"http://{HOST}:{port}/{page}", headless))
     if front_end == "app":
+        from priorrec_workbench.shells.marimo_internals import leave_transformers_alone
+
+        leave_transformers_alone()
         _in_background(_warm_up)
     sys.argv = [module, *arguments]
     runpy.run_module(module, run_name="__main__")

@@ -30,7 +30,9 @@ class RecommendPanel(Panel):
     def controls(self, settings: Settings) -> Iterator[Control]:
         log = _log(settings)
         yield Choice("model", "Model", models.model_labels())
-        if not models.is_ready(log, settings["model"]):
+        if _has_horizon(settings):
+            yield Choice("horizon", "When", {"Right after the history": "next", "After the log's end": "later"})
+        if not models.is_ready(log, settings["model"], **_changes(settings)):
             yield Button("fit", "Fit", primary=True, action=_fit)
             return
         yield Choice("whom", "For", {"A user of the log": "user", "A history that I build": "history"})
@@ -49,11 +51,11 @@ class RecommendPanel(Panel):
 
     def draw(self, settings: Settings) -> Iterator[Block]:
         log = _log(settings)
-        if not models.is_ready(log, settings["model"]):
+        if not models.is_ready(log, settings["model"], **_changes(settings)):
             hint = "It takes seconds." if settings["model"] in models.QUICK else "A model that trains takes minutes."
             yield blocks.note(f"Press Fit to fit {settings['model']} on {log.n_events:,} events. {hint}", "prompt")
             return
-        model, user = models.fitted(log, settings["model"]), settings.get("user", "").strip()
+        model, user = _model(settings), settings.get("user", "").strip()
         if settings["whom"] == "history" and not settings.get("built"):
             yield blocks.note("Find an item and add it. The list follows each one that you add.", "prompt")
             return
@@ -66,9 +68,10 @@ class RecommendPanel(Panel):
             yield _explanation(log, top["item_id"].iloc[at], reasons[at])
         yield blocks.note(f"Items already in the history are {resolve_seen('auto', log)}, as suits this log's repeats.")
         whom = f"[{user!r}]" if "user" in person else f"history={settings['built']!r}"
+        changes = "".join(f", {name}={value!r}" for name, value in _changes(settings).items())
         yield blocks.python(
             logs.reading_code(settings, log),
-            f"model = pr.make_model({models.spec_of(settings['model'])!r}).fit(log)",
+            f"model = pr.make_model({models.spec_of(settings['model'])!r}{changes}).fit(log)",
             f"top = model.recommend({whom}, k={settings['k']})",
             f"model.explain(top.item_id[0], {f'user={user!r}' if 'user' in person else whom})",
         )
@@ -78,8 +81,21 @@ def _log(settings: Settings) -> Log:
     return logs.chosen_log(settings, settings.get("text", True))
 
 
+def _has_horizon(settings: Settings) -> bool:
+    return settings["model"].startswith("evidence") and _log(settings).histories.times is not None
+
+
+def _changes(settings: Settings) -> dict[str, str]:
+    """Empty for the model's defaults, so that other panels share its fit."""
+    return {"horizon": "later"} if _has_horizon(settings) and settings.get("horizon") == "later" else {}
+
+
+def _model(settings: Settings) -> Recommender:
+    return models.fitted(_log(settings), settings["model"], **_changes(settings))
+
+
 def _fit(settings: Settings) -> None:
-    models.fitted(_log(settings), settings["model"])
+    _model(settings)
 
 
 def _history_controls(settings: Settings, log: Log) -> Iterator[Control]:
@@ -149,13 +165,13 @@ def _explanation(log: Log, item: str, reason: pd.DataFrame) -> Block:
 
 
 def _export_key(settings: Settings) -> tuple[Any, ...]:
-    return _log(settings), settings["model"], models.stamp_of(settings["model"]), settings["k"]
+    return _log(settings), settings["model"], models.stamp_of(settings["model"]), settings["k"], *_changes(settings)
 
 
 def _export(settings: Settings) -> dict[str, Any]:
     log = _log(settings)
     announce(f"Recommending for {log.n_users:,} users")
-    top = models.fitted(log, settings["model"]).recommend(k=settings["k"])
+    top = _model(settings).recommend(k=settings["k"])
     path = unused_path(work_folder() / "exports", "recommendations", ".csv")
     path.parent.mkdir(parents=True, exist_ok=True)
     write_csv(top if log.catalog.titles is None else with_titles(top, log.catalog), path)

@@ -1,4 +1,4 @@
-"""The three things that the shell needs beyond marimo's public interface. They are why marimo's version is capped."""
+"""What the workbench needs beyond marimo's public interface. It is why marimo's version is capped."""
 
 import contextlib
 import json
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import plotly.graph_objects as go
+from marimo._output.formatters.formatters import THIRD_PARTY_FACTORIES
 from marimo._output.formatters.plotly_formatters import PlotlyFormatter
 from marimo._runtime.cell_lifecycle_item import CellLifecycleItem
 from marimo._runtime.context import get_context
@@ -30,6 +31,11 @@ def keep_with_cell(value: object) -> None:
 def figure_html(figure: go.Figure) -> str:
     """Drawn by marimo's own copy of plotly.js. `mo.as_html` fetches one from a CDN if plotly was imported early."""
     return PlotlyFormatter.render_plotly_dict(json.loads(figure.to_json()), PLOTLY_CONFIG).text
+
+
+def leave_transformers_alone() -> None:
+    """marimo imports from transformers for each new page, which fails if another thread is loading it just then."""
+    THIRD_PARTY_FACTORIES.pop("transformers", None)
 
 
 @dataclass(eq=False)
