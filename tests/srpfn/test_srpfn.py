@@ -25,8 +25,9 @@ def hit_rates(log):
     return [result["metrics"]["hr@1"] for result in results]
 
 
-def test_it_beats_its_own_inputs_on_a_world_of_another_prior():
-    srpfn, svd, pop = hit_rates(pr.BehaviourPrior(n_items=800, n_users=800).sample(0).log)
+def test_it_beats_its_own_inputs_on_worlds_of_another_prior():
+    prior = pr.BehaviourPrior(n_items=800, n_users=800)
+    srpfn, svd, pop = np.mean([hit_rates(prior.sample(seed).log) for seed in range(6)], axis=0)
     assert srpfn > max(svd, pop) + 0.03
 
 
