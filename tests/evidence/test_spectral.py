@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from priorrec.data.histories import Histories
-from priorrec.models.evidence.spectral import ItemGraph, leading_vectors
+from priorrec.models.evidence.spectral import CooccurrenceGraph, leading_vectors
 
 
 def dense_graph(rows, n_items):
@@ -20,7 +20,7 @@ def dense_graph(rows, n_items):
 
 @given(st.lists(st.lists(st.integers(0, 11), max_size=9), min_size=1, max_size=12))
 def test_the_unstored_graph_multiplies_like_the_dense_one(rows):
-    product = ItemGraph(Histories.from_lists(rows), 12) @ np.eye(12, dtype=np.float32)
+    product = CooccurrenceGraph(Histories.from_lists(rows), 12) @ np.eye(12, dtype=np.float32)
     np.testing.assert_allclose(product, dense_graph(rows, 12), atol=1e-5)
 
 
@@ -29,5 +29,5 @@ def test_the_leading_vectors_are_those_that_lapack_finds():
     rows = [[*(50 * rng.integers(12) + rng.integers(50, size=6)), rng.integers(600)] for _ in range(3000)]
     values, axes = np.linalg.eigh(dense_graph(rows, 600))
     expected = axes[:, -12:] * values[-12:]
-    found = leading_vectors(ItemGraph(Histories.from_lists(rows), 600), rng)[:, :12]
+    found = leading_vectors(CooccurrenceGraph(Histories.from_lists(rows), 600), rng)[:, :12]
     np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-4)

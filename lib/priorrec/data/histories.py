@@ -108,10 +108,13 @@ class Histories:
     @cached_property
     def tie_share(self) -> float:
         """The share of steps that keep the timestamp of the step before."""
+        return len(self.tied_steps()) / max(len(self.items) - int(np.count_nonzero(self.lengths)), 1)
+
+    def tied_steps(self) -> np.ndarray:
+        """The positions of the events whose row goes on at the same timestamp."""
         if self.times is None:
-            return 0.0
-        same_row = self.steps_from_end[:-1] > 0
-        return float((same_row & (np.diff(self.times) == 0)).sum() / max(same_row.sum(), 1))
+            return np.empty(0, np.int64)
+        return np.flatnonzero((self.steps_from_end[:-1] > 0) & (np.diff(self.times) == 0))
 
 
 def _offsets(lengths: np.ndarray) -> np.ndarray:

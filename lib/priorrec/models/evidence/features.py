@@ -42,7 +42,7 @@ def pair_features(evidence: Evidence, histories: Histories, candidates: np.ndarr
                 out, START[block], evidence.vectors[source], evidence.vectors[target], items, brief, candidates
             )
     if evidence.listing.size:
-        add_listing_features(out[:, START["listing"] :], evidence.listing, recent, candidates)
+        add_listing_features(out[:, START["listing"] :], evidence.listing, items, weights[:, SLOW], candidates)
     _pool_ridge(out, START["ridge"], evidence.ridge_block_of, evidence.ridge_weights, items, brief, candidates)
     add_peer_votes(out, START["peers"], evidence.peers, items, recent.relevance(), candidates)
     own_repeats = _mark_seen(out, START["seen"], evidence.n_items, histories.offsets, histories.items, candidates)
@@ -151,7 +151,7 @@ def _pool_cosines(
                 total[at] *= scale
         for column in range(candidates.shape[1]):
             item, last, slow, mean = candidates[row, column], np.float32(0), np.float32(0), np.float32(0)
-            for at in range(targets.shape[1]):  # One pass for all three pools takes half the time of three.
+            for at in range(targets.shape[1]):  # One pass for all three pools reads the vector once.
                 last += pooled[0, at] * targets[item, at]
                 slow += pooled[1, at] * targets[item, at]
                 mean += pooled[2, at] * targets[item, at]

@@ -9,7 +9,6 @@ import math
 import numpy as np
 
 from priorrec.data.histories import Histories
-from priorrec.models.evidence.recency import SLOW, Recent
 from priorrec.parallel import kernel
 
 NOISE = 0.03  # Of one comparison. Places start with a deviation of 1.
@@ -19,21 +18,22 @@ MAX_STEPS = 1_000_000
 
 def estimate_listing(histories: Histories, n_items: int) -> tuple[np.ndarray, float]:
     """float32 [items, 2]: each place's mean and variance. And how well other steps foretell a step, from 0 to 1."""
-    items, times = histories.items, histories.times
-    if times is None:
+    if histories.times is None:
         return np.zeros((0, 2), np.float32), 0.0
-    steps = np.flatnonzero((histories.steps_from_end[:-1] > 0) & (np.diff(times) == 0) & (np.diff(items) != 0))
+    items, steps = histories.items, histories.tied_steps()
+    steps = steps[items[steps] != items[steps + 1]]
     steps = steps[:: len(steps) // MAX_STEPS + 1]
     precision, shift, agreement = _propagate(items[steps], items[steps + 1], n_items)
     return np.stack([shift / precision, 1 / precision], axis=1, dtype=np.float32), agreement / (len(steps) + 50)
 
 
-def add_listing_features(out: np.ndarray, places: np.ndarray, recent: Recent, candidates: np.ndarray) -> None:
-    """Fill `out` [rows, LISTING_FEATURES, C]."""
-    held = places[recent.items, 0] * (recent.items >= 0)
-    weights = recent.pool_weights()[:, SLOW]
+def add_listing_features(
+    out: np.ndarray, places: np.ndarray, recent: np.ndarray, weights: np.ndarray, candidates: np.ndarray
+) -> None:
+    """Fill `out` [rows, LISTING_FEATURES, C]. `recent` and `weights` are [rows, RECENT], newest first."""
+    held = places[recent, 0] * (recent >= 0)
     usual = (held * weights).sum(axis=1) / np.maximum(weights.sum(axis=1), np.float32(1e-6))
-    _compare(out, places, recent.items[:, 0].copy(), usual, candidates)
+    _compare(out, places, recent[:, 0].copy(), usual, candidates)
 
 
 @kernel

@@ -16,7 +16,7 @@ NEAR_WEIGHT, NEAR_DECAY = np.float32(0.3), np.float32(0.65)
 ADDED_DEGREE = 0.5  # Times the mean. Without it, small cliques of rare items take the leading eigenvectors.
 
 
-class ItemGraph:
+class CooccurrenceGraph:
     """Links within each history, stronger for close events. It multiplies in linear time, and is never stored."""
 
     def __init__(self, histories: Histories, n_items: int) -> None:
@@ -39,14 +39,14 @@ class ItemGraph:
 
 def spectral_vectors(histories: Histories, ahead: Rows, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """Unit vectors [items, rank] for each of `RANKS`, and where the links in `ahead` lead from each item."""
-    vectors = leading_vectors(ItemGraph(histories, len(ahead.sizes)), rng)
+    vectors = leading_vectors(CooccurrenceGraph(histories, len(ahead.sizes)), rng)
     spaces = {name: unit_rows(vectors[:, :rank]) for name, rank in RANKS.items()}
     whole, basis = torch.from_numpy(spaces["spectral"]), torch.from_numpy(vectors)
     step = basis.T @ torch.from_numpy(ahead.to_sparse() @ vectors)
     return spaces | {"onward": unit_rows((whole @ step).numpy()), "drift": unit_rows((whole @ (step - step.T)).numpy())}
 
 
-def leading_vectors(graph: ItemGraph, rng: np.random.Generator) -> np.ndarray:
+def leading_vectors(graph: CooccurrenceGraph, rng: np.random.Generator) -> np.ndarray:
     """[items, RANK]: eigenvectors times eigenvalues, largest first, by Chebyshev-filtered subspace iteration."""
     basis = rng.standard_normal((len(graph.scale), RANK), np.float32)
     moved, cut = graph @ basis, np.float32(0.25)
@@ -59,7 +59,7 @@ def leading_vectors(graph: ItemGraph, rng: np.random.Generator) -> np.ndarray:
     return np.pad(moved, ((0, 0), (0, RANK - moved.shape[1])))
 
 
-def _amplify(graph: ItemGraph, basis: np.ndarray, moved: np.ndarray, cut: np.float32) -> np.ndarray:
+def _amplify(graph: CooccurrenceGraph, basis: np.ndarray, moved: np.ndarray, cut: np.float32) -> np.ndarray:
     """Apply the polynomial that stays within 1 for eigenvalues from 0 to `cut`, and grows fastest above."""
     before, current = basis, 2 / cut * moved - basis
     for _ in range(DEGREE - 1):

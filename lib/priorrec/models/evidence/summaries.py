@@ -40,7 +40,7 @@ def item_features(
 
     filled, lengths = histories.lengths > 0, np.maximum(histories.lengths, 1)
     ends, starts = tally(histories.offsets[1:][filled] - 1), tally(histories.offsets[:-1][filled])
-    tied = np.flatnonzero((np.diff(events.times) == 0) & (np.diff(events.users[: len(events.times)]) == 0))
+    tied = histories.tied_steps()
     net_flow, trends = 2 * np.log(scales.outflow / scales.inflow), [against_expected(part) for part in latest]
     user_length = of_its_users(np.log(lengths))
     columns = (
