@@ -15,7 +15,7 @@ import safetensors.numpy
 
 from priorrec.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = {"model": 2}  # Every other kind of record is at version 1.
 PathLike = str | os.PathLike[str]
 
 
@@ -52,7 +52,7 @@ def make_folder(folder: PathLike) -> Path:
 
 def write_json(path: PathLike, kind: str, content: Mapping[str, Any], compact: bool = False) -> None:
     """Store a record of the given kind, stamped with the format version. `compact` gives each key one line."""
-    record = {"format": f"priorrec-{kind}", "version": FORMAT_VERSION, **content}
+    record = {"format": f"priorrec-{kind}", "version": FORMAT_VERSIONS.get(kind, 1), **content}
     if compact:
         text = "{\n" + ",\n".join(json.dumps({key: value})[1:-1] for key, value in record.items()) + "\n}"
     else:
@@ -71,7 +71,7 @@ def read_json(path: PathLike, kind: str) -> dict[str, Any]:
         raise InputError(f"{path} is damaged. Restore it from a copy, or make the {kind} again.") from error
     if found != f"priorrec-{kind}":
         raise InputError(f"{path} holds a {found}, not a {kind}. Check the path.")
-    if version > FORMAT_VERSION:
+    if version > FORMAT_VERSIONS.get(kind, 1):
         raise InputError(f"{path} has format version {version}, newer than this priorrec reads. Upgrade priorrec.")
     return content
 

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import nn
 
 import priorrec as pr
+from priorrec.data.clock import SECOND
 from priorrec.data.histories import Histories
 from priorrec.devices import seeded
 from priorrec.models.baselines.nextitnet import Convolution
@@ -83,10 +84,10 @@ def test_hstu_reads_the_gaps_between_times_and_not_the_times(log):
     network = network_of("hstu", log)
 
     def last_query(times):
-        batch, _ = pack(Histories.from_lengths(np.array([3]), ITEMS[:3], np.array(times)), torch.device("cpu"))
+        batch, _ = pack(Histories.from_lengths(np.array([3]), ITEMS[:3], np.array(times) * SECOND), torch.device("cpu"))
         return network(batch, network.items)[0, -1]
 
-    torch.testing.assert_close(last_query([0, 5, 9]), last_query([2**62, 2**62 + 5, 2**62 + 9]))
+    torch.testing.assert_close(last_query([0, 5, 9]), last_query([2**42, 2**42 + 5, 2**42 + 9]))
     assert not torch.allclose(last_query([0, 5, 9]), last_query([0, 5, 9000]), atol=1e-3)
 
 

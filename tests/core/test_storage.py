@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from priorrec.errors import InputError
-from priorrec.storage import FORMAT_VERSION, atomic_path, load_bundle, save_bundle
+from priorrec.storage import FORMAT_VERSIONS, atomic_path, load_bundle, save_bundle
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -27,7 +27,7 @@ def test_saving_again_replaces_the_arrays_and_spares_other_files(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": FORMAT_VERSION + 1}, "Upgrade priorrec"),
+        ({"version": FORMAT_VERSIONS["model"] + 1}, "Upgrade priorrec"),
         ({"value": 5}, "damaged"),
         ({"format": "x"}, "not a model"),
     ],

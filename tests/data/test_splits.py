@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from data_support import histories
 from priorrec import InputError, read_log
+from priorrec.data.clock import SECOND
 from priorrec.data.histories import Histories
 from priorrec.data.splits import shuffle_ties, split_log
 
@@ -52,8 +53,8 @@ def test_leave_one_out(rows):
 
 def test_temporal_fits_nothing_from_after_the_cut_off():
     split = split_log(log_of([(time % 4, time % 7, time) for time in range(100)]), "temporal")
-    assert split.train.histories.times.max() == 79
-    assert split.test.targets.times.tolist() == [92, 93, 90, 91]
+    assert split.train.histories.times.max() == 79 * SECOND
+    assert (split.test.targets.times / SECOND).tolist() == [92, 93, 90, 91]
 
 
 def test_next_basket_holds_out_the_whole_last_timestamp():

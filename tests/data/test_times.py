@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from data_support import histories, write
 from priorrec import InputError, read_log
+from priorrec.data.clock import SECOND
 from priorrec.data.reading import reading_remarks
 
 
@@ -61,7 +62,26 @@ def test_any_way_of_writing_gives_the_same_instants(minutes, format):
     instants = [datetime(2001, 1, 25, tzinfo=UTC) + timedelta(minutes=step) for step in [*minutes, 0]]
     seconds = [int(instant.timestamp()) for instant in instants]
     for times in ([instant.strftime(format) for instant in instants], [1000 * second for second in seconds]):
-        assert read(times).histories.times.tolist() == sorted(seconds)
+        assert read(times).histories.times.tolist() == sorted(second * SECOND for second in seconds)
+        assert read(times).to_frame()["timestamp"].tolist() == sorted(seconds)
+
+
+@pytest.mark.parametrize(
+    ("time", "other", "microseconds"),
+    [
+        (1_700_000_000, 1_700_000_000.5, 1_700_000_000 * SECOND),
+        (1_700_000_000_000, 1_700_000_000_001, 1_700_000_000 * SECOND),
+        (1_700_000_000 * 10**9, 1_700_000_000 * 10**9 + 1, 1_700_000_000 * SECOND),
+        ("2023-11-14 22:13:20", "2023-11-14 22:13:20.000001", 1_700_000_000 * SECOND),
+        (3, 3.25, 3 * SECOND),
+        (3, 5e10, 3 * SECOND),
+        (2000, 2001, 2000 * SECOND),
+    ],
+)
+def test_a_time_means_the_same_whatever_stands_beside_it(time, other, microseconds):
+    beside = read([time, other])
+    assert read([time]).histories.times[0] == beside.histories.times[0] == microseconds
+    assert read_log(beside.to_frame()).histories.times.tolist() == beside.histories.times.tolist()
 
 
 def test_one_late_row_settles_day_and_month_for_the_whole_column():

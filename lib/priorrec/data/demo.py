@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 
 from priorrec.data.catalog import Catalog
+from priorrec.data.clock import SECOND
 from priorrec.data.log import Log
 
 HOBBIES = {
@@ -52,7 +53,7 @@ def demo_log() -> Log:
             events.append((user, (hobby * STEPS + step) * len(BRANDS) + brand, time))
     user_ids = np.array([f"u{user + 1}" for user in range(USERS)], dtype=object)
     users, items, times = np.array(events).T
-    return Log.from_events(user_ids, _catalog(shape), users, items, times, name="demo", synthetic=True)
+    return Log.from_events(user_ids, _catalog(shape), users, items, times * SECOND, name="demo", synthetic=True)
 
 
 def _purchases(rng: random.Random, appeal: list[list[list[float]]]) -> list[tuple[int, int, int]]:

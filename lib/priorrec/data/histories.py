@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse
+
+EVENT_FIELDS = ("items", "times", "types", "is_target")
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,8 +17,12 @@ class Histories:
 
     offsets: np.ndarray  # int64 [rows + 1]
     items: np.ndarray  # int32 [events], positions in a catalogue
-    times: np.ndarray | None  # int64 [events], in any one unit
+    times: np.ndarray | None  # int64 [events], microseconds: see `clock`
     users: np.ndarray  # int64 [rows], positions in a log's user ids; -1 for a stranger
+    types: np.ndarray | None = None  # int8 [events], positions in `Log.event_types`
+    is_target: np.ndarray | None = None  # bool [events]: of a type that is to be predicted. None: all are.
+    # None asks for the next event of each row; a time asks what each user will do in the weeks after it.
+    asked_at: int | None = None
 
     @classmethod
     def from_lengths(cls, lengths: np.ndarray, items: np.ndarray, times: np.ndarray | None = None) -> Self:
@@ -42,6 +48,11 @@ class Histories:
         return np.diff(self.offsets)
 
     @property
+    def event_columns(self) -> dict[str, np.ndarray]:
+        """The fields that hold one value for each event."""
+        return {name: getattr(self, name) for name in EVENT_FIELDS if getattr(self, name) is not None}
+
+    @property
     def rows(self) -> np.ndarray:
         """The row of each event."""
         return np.repeat(np.arange(len(self)), self.lengths)
@@ -60,11 +71,16 @@ class Histories:
 
     def pick(self, events: np.ndarray) -> Self:
         """The same rows, filled with the events at the given positions."""
-        return replace(self, items=self.items[events], times=None if self.times is None else self.times[events])
+        picked: dict[str, Any] = {name: column[events] for name, column in self.event_columns.items()}
+        return replace(self, **picked)
 
     def keep(self, mask: np.ndarray) -> Self:
         """Only the events where `mask` is true. Every row stays."""
         return replace(self.pick(mask), offsets=_offsets(mask)[self.offsets])
+
+    def targets(self) -> Self:
+        """Only the events that are to be predicted. Every row stays."""
+        return self if self.is_target is None else self.keep(self.is_target)
 
     def tail(self, count: int) -> Self:
         return self.keep(self.steps_from_end < count)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from priorrec.data.catalog import Catalog, as_ids, hash_ids
+from priorrec.data.clock import as_numbers, coarsest_unit
 from priorrec.data.histories import Histories
 from priorrec.errors import InputError
 from priorrec.storage import pack_texts, unpack_texts
@@ -26,6 +27,7 @@ class Log:
     synthetic: bool = False
     notes: Mapping[str, Any] = field(default_factory=dict)  # How it was read: columns, time format, dropped rows.
     filtered_users: frozenset[str] = frozenset()  # In the source, but removed by a filter.
+    event_types: tuple[str, ...] = ()  # The names of `histories.types`, weakest first.
 
     @classmethod
     def from_events(
@@ -75,8 +77,8 @@ class Log:
         digest = hashlib.sha256(hash_ids(self.user_ids).tobytes())
         digest.update(self.histories.offsets.tobytes())
         digest.update(self.catalog.id_hashes[self.histories.items].tobytes())
-        if self.histories.times is not None:
-            digest.update(self.histories.times.tobytes())
+        if (times := self.histories.times) is not None:
+            digest.update((times // coarsest_unit(times)).tobytes())
         return digest.hexdigest()
 
     def summary(self) -> dict[str, Any]:
@@ -135,7 +137,7 @@ class Log:
         frame = pd.DataFrame(
             {"user_id": self.user_ids[self.histories.rows], "item_id": self.catalog.ids[self.histories.items]}
         )
-        return frame if self.histories.times is None else frame.assign(timestamp=self.histories.times)
+        return frame if self.histories.times is None else frame.assign(timestamp=as_numbers(self.histories.times))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """What a fitted model keeps of its log: ids, titles and events."""
@@ -146,7 +148,7 @@ class Log:
             "titles": None if self.catalog.titles is None else pack_texts(self.catalog.titles),
             "lengths": self.histories.lengths,
             "items": self.histories.items,
-            "times": self.histories.times,
+            "microseconds": self.histories.times,
         }
         return {name: array for name, array in arrays.items() if array is not None}
 
@@ -156,7 +158,7 @@ class Log:
         return cls(
             unpack_texts(arrays["user_ids"]),
             Catalog(unpack_texts(arrays["item_ids"]), titles),
-            Histories.from_lengths(arrays["lengths"], arrays["items"], arrays.get("times")),
+            Histories.from_lengths(arrays["lengths"], arrays["items"], arrays.get("microseconds")),
             filtered_users=frozenset(unpack_texts(arrays["filtered_users"])),
             **details,
         )

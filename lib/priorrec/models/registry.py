@@ -7,6 +7,7 @@ from typing import Any
 from priorrec.data.log import Log
 from priorrec.errors import InputError
 from priorrec.models.base import Recommender
+from priorrec.models.migration import migrated
 from priorrec.registry import resolve
 from priorrec.storage import PathLike, load_bundle, read_json, under
 
@@ -74,6 +75,7 @@ def is_saved_model(spec: ModelSpec) -> bool:
 def load(folder: PathLike) -> Recommender:
     """Open a model that `save` stored. It needs neither the log nor the checkpoint that it was fitted from."""
     meta, arrays = load_bundle(folder, "model")
+    arrays = migrated(meta["family"], arrays)
     model: Recommender = resolve(MODELS, meta["family"], "model")(**meta["config"])
     model.name, model.notes = meta["name"], meta["notes"]
     model._log = Log.from_arrays(under("log/", arrays), **meta["log"])

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from priorrec.config import setting
+from priorrec.data.clock import SECOND
 from priorrec.data.histories import Histories
 from priorrec.data.log import Log
 from priorrec.priors.behaviour_catalog import MACRO, MICRO, Items, draw_catalog, draw_vectors, log_uniform
@@ -130,7 +131,7 @@ class BehaviourPrior(Prior):
         if self.clock == "event":
             seconds = np.cumsum(np.ceil(rng.lognormal(3.5, 1, len(items)))).astype(np.int64)
             since_start = seconds - np.repeat(seconds[histories.offsets[:-1]], lengths)
-            histories = Histories.from_lengths(lengths, items, times + since_start)
+            histories = Histories.from_lengths(lengths, items, times + since_start * SECOND)
         counts = np.bincount(items, minlength=self.n_items)
         kept = counts >= min(self.min_item_events, np.median(counts))
         vectors = draw_vectors(rng, catalog)[kept] if self.text else None

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from priorrec.data.clock import DAY
 from priorrec.parallel import kernel
 from priorrec.priors.behaviour_catalog import BROAD, NEAR, RELATED, Items, step_from
 
 LAST, EARLIER, TASTE, PEER, POPULARITY = range(5)
 TRIES = 4
-DAY, DAYS = 86_400, 2000
+DAYS = 2000
 
 
 class Habits(NamedTuple):

@@ -55,6 +55,7 @@ def read_events(table: Table, options: ReadOptions, name: str) -> Log:
         times = parse_times(time_cells.filter(sieve.kept), str(columns.time), options.time_format, clock)
     user_ids, user_positions = users.select(sieve.kept)
     item_ids, item_positions = items.select(sieve.kept)
+    order = slice(None) if times is None or times.nanoseconds is None else np.argsort(times.nanoseconds, kind="stable")
     rated_out = frozenset(users.select(before_filters & ~sieve.kept)[0])
     notes = _notes(table, columns, user_column) | {
         "time_format": times and times.format,
@@ -64,9 +65,9 @@ def read_events(table: Table, options: ReadOptions, name: str) -> Log:
     return Log.from_events(
         user_ids,
         Catalog(item_ids),
-        user_positions,
-        item_positions,
-        None if times is None else times.values,
+        user_positions[order],
+        item_positions[order],
+        None if times is None else times.values[order],
         name=name,
         notes=notes,
         filtered_users=rated_out.difference(user_ids),

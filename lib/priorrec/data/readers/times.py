@@ -1,4 +1,4 @@
-"""A column of times as 64-bit integers: seconds if that loses nothing, else milli-, micro- or nanoseconds."""
+"""A column of times as microseconds."""
 
 import contextlib
 import re
@@ -8,24 +8,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from priorrec.data.clock import DAY, SECOND, UNITS, to_microseconds, unit_by_size
 from priorrec.data.readers.dates import Unreadable, complete, parse_dates
 from priorrec.data.readers.table import query, shorten
 from priorrec.errors import InputError
 
 NUMBERS = "numbers"
-DAY = 86_400
 NUMBER = r"^-?\d+([.,]\d+)?([eE][-+]?\d+)?$"
 GROUPED = "^\\d{1,3}([,. \u00a0\u202f]\\d{3}){2,}$"
 ROUNDED = r"\d[.,]\d{1,5}E\+1[1-9]"
 PACKED_DATE = r"^([0-3]?\d)([0-3]\d)(19[5-9]\d|20\d\d)$"  # 31012024 or 01312024. As numbers they sort wrongly.
 UNIX_SECONDS = (3e8, 4.2e9)  # 1979 to 2103: numbers in this range, or 1,000 times it, are taken for Unix times.
-UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 
 
 @dataclass(frozen=True, eq=False)
 class Times:
     values: np.ndarray  # int64 [rows]
     format: str
+    nanoseconds: np.ndarray | None = None  # int16 [rows]: what `values` cut off, which still orders them.
 
 
 def parse_times(column: pa.ChunkedArray, name: str, format: str | None, clock: pa.ChunkedArray | None) -> Times:
@@ -34,11 +34,12 @@ def parse_times(column: pa.ChunkedArray, name: str, format: str | None, clock: p
         times = _without_clock(column, name, format)
         if clock is None:
             return times
-        days = times.values if times.format == NUMBERS else times.values / DAY  # A sheet counts days; so does 20200131.
+        # A sheet counts days; so does 20200131.
+        days = times.values / (SECOND if times.format == NUMBERS else DAY)
         if (days % 1).any() or days.max() > 1e8:
             return times
         column = clock
-        return Times(_coarsest(days.astype(np.int64) * DAY * 10**6 + _time_of_day(clock), steps=2), times.format)
+        return Times(days.astype(np.int64) * DAY + _time_of_day(clock), times.format)
     except (Unreadable, pa.ArrowException) as error:
         value = shorten(column[error.row if isinstance(error, Unreadable) else 0])
         raise InputError(
@@ -56,7 +57,7 @@ def _without_clock(column: pa.ChunkedArray, name: str, format: str | None) -> Ti
         if format is None and _is_number(column[0].as_py()):
             return _from_numbers(column)
         micros, format = parse_dates(column.cast(pa.large_string()), name, format)
-    return Times(_coarsest(micros, steps=2), format)
+    return Times(micros, format)
 
 
 def _are_packed_dates(column: pa.ChunkedArray) -> bool:
@@ -98,26 +99,19 @@ def _numbers(column: pa.ChunkedArray) -> np.ndarray:
 
 def _from_numbers(column: pa.ChunkedArray) -> Times:
     values = _numbers(column)
-    fractional = values.dtype.kind == "f"
     # Each row's own unit, since merged exports mix seconds with milliseconds.
     edges = np.outer(1000.0 ** np.arange(len(UNITS)), UNIX_SECONDS).ravel()
     band = np.searchsorted(edges, values).astype(np.int8)
-    if not (band % 2).all():
-        scale = 10 ** min(6, 18 - len(str(int(np.abs(values).max())))) if fractional else 1
-        return Times(np.round(values * max(scale, 1)).astype(np.int64), NUMBERS)
-    units = np.flatnonzero(np.bincount(band)) // 2
-    finest = max(units[-1], 2 * fractional)
-    values = np.round(values * (1000 ** np.maximum(finest - np.arange(len(UNITS)), 0))[band // 2]).astype(np.int64)
-    return Times(_coarsest(values, steps=finest), "Unix " + " and ".join(UNITS[unit] for unit in units))
-
-
-def _coarsest(values: np.ndarray, steps: int) -> np.ndarray:
-    """So that the same instants give the same log, whatever unit they were written in."""
-    for _ in range(steps):
-        if (values % 1000).any():
-            break
-        values = values // 1000
-    return values
+    if (band % 2).all():
+        units = {name: band // 2 == at for at, name in enumerate(UNITS) if (band // 2 == at).any()}
+        parts, format = {UNITS[name]: rows for name, rows in units.items()}, "Unix " + " and ".join(units)
+    else:
+        parts, format = {unit_by_size(values): np.ones(len(values), bool)}, NUMBERS
+    micros = np.empty(len(values), np.int64)
+    for unit, rows in parts.items():
+        micros[rows] = to_microseconds(values[rows], unit)
+    finest = parts.get(UNITS["nanoseconds"])
+    return Times(micros, format, None if finest is None else np.where(finest, values % 1000, 0).astype(np.int16))
 
 
 def _time_of_day(clock: pa.ChunkedArray) -> np.ndarray:

@@ -4,12 +4,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from priorrec.data.clock import SECOND
 from priorrec.data.log import Log
 from priorrec.models.baselines.layers import AttentionConfig, Dropout, ItemNetwork, Positioned, linear, table
 from priorrec.models.next_item.model import NextItemModel
 from priorrec.models.next_item.packing import Packed
 
-TIME_BUCKETS = 64  # One for each doubling of a 64-bit gap, so the unit of time does not matter.
+TIME_BUCKETS = 64  # One for each doubling of a gap.
 
 
 class Block(nn.Module):
@@ -31,15 +32,18 @@ class Block(nn.Module):
 
 
 class HSTUNetwork(ItemNetwork):
+    tick: Tensor  # The gap that the first time bucket ends at.
+
     def __init__(self, n_items: int, config: AttentionConfig) -> None:
         super().__init__(n_items, config.width)
         self.embed, self.norm = Positioned(config), nn.LayerNorm(config.width)
         self.blocks = nn.ModuleList(Block(config) for _ in range(config.layers))
+        self.register_buffer("tick", torch.tensor(float(SECOND)))
 
     def forward(self, batch: Packed, vectors: Tensor) -> Tensor:
         # Gaps between past events only: the time of the event being predicted is not known when recommending.
         elapsed = batch.times[:, None, :, None] - batch.times[:, None, None, :]
-        gaps = torch.log2(elapsed.clamp(min=0).float() + 1).long()
+        gaps = torch.log2(elapsed.clamp(min=0).float() / self.tick + 1).long()
         states = self.embed(batch, vectors)
         for block in self.blocks:
             states = block(states, batch, gaps)

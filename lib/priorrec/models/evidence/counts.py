@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from priorrec.data.clock import SECOND
 from priorrec.data.histories import Histories
 from priorrec.models.evidence.sparse import Accumulator, Rows, clear, new_accumulator, store_largest, touch
 from priorrec.parallel import kernel, map_ranges
@@ -85,7 +86,7 @@ def _time_scale(histories: Histories) -> float:
     if histories.times is None:
         return 1.0
     gaps = np.diff(histories.times)[histories.steps_from_end[:-1] > 0]
-    return float(np.median(gaps[gaps > 0])) / 10 if gaps.any() else 1.0
+    return float(np.median(gaps[gaps > 0])) / 10 if gaps.any() else float(SECOND)
 
 
 def measure_scales(events: Events) -> Scales:
