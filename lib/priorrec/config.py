@@ -8,6 +8,7 @@ import numbers
 import os
 import types
 import typing
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -20,9 +21,29 @@ def setting(default: Any, low: float | None = None, high: float | None = None) -
     return dataclasses.field(default=default, metadata={"low": low, "high": high})
 
 
+class Spec(ABC):
+    """A setting's value that has several spellings and one JSON form, such as a range or a mixture of priors."""
+
+    @classmethod
+    @abstractmethod
+    def of(cls, value: Any) -> "Spec":
+        """From any of its spellings, the JSON form among them."""
+
+    @abstractmethod
+    def to_json(self) -> Any: ...
+
+    def changed_to(self, value: Any) -> Any:
+        """What a config holds after `replace` gave it `value` in place of this one."""
+        return value
+
+    def extremes(self) -> list[Any]:
+        """The values that must lie within the setting's bounds."""
+        return []
+
+
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """Base of every configuration. Fields are numbers, text, flags, `Literal` choices, None or other configs."""
+    """Base of every configuration. Fields are numbers, text, flags, `Literal` choices, None, specs or other configs."""
 
     def __post_init__(self) -> None:
         config_class: type = type(self)
@@ -30,11 +51,8 @@ class Config:
         for field in dataclasses.fields(self):
             value = _checked(field.name, getattr(self, field.name), hints[field.name])
             object.__setattr__(self, field.name, value)
-            low, high = field.metadata.get("low"), field.metadata.get("high")
-            if value is not None and low is not None and value < low:
-                raise InputError(f"{field.name} is {value}; it must be at least {low}.")
-            if value is not None and high is not None and value > high:
-                raise InputError(f"{field.name} is {value}; it must be at most {high}.")
+            if value is not None and field.metadata:
+                _check_bounds(field.name, value, field.metadata.get("low"), field.metadata.get("high"))
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed. A dict changes part of a nested config: `train={"steps": 10}`."""
@@ -42,12 +60,15 @@ class Config:
         for name, value in changes.items():
             if name not in known:
                 raise InputError(f"Unknown setting '{name}'. Choose from: {', '.join(known) or 'none'}.")
-            if isinstance(value, Mapping) and isinstance(getattr(self, name), Config):
-                changes[name] = getattr(self, name).replace(**value)
+            current = getattr(self, name)
+            if isinstance(current, Spec):
+                changes[name] = current.changed_to(value)
+            elif isinstance(current, Config) and isinstance(value, Mapping):
+                changes[name] = current.replace(**value)
         return dataclasses.replace(self, **changes)
 
     def to_dict(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        return {field.name: _json_form(getattr(self, field.name)) for field in dataclasses.fields(self)}
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
@@ -83,6 +104,22 @@ def setting_texts(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str
             yield f"{prefix}{name}={json.dumps(value)}"
 
 
+def _json_form(value: Any) -> Any:
+    if isinstance(value, Spec):
+        return value.to_json()
+    return value.to_dict() if isinstance(value, Config) else value
+
+
+def _check_bounds(name: str, value: Any, low: float | None, high: float | None) -> None:
+    for number in value.extremes() if isinstance(value, Spec) else [value]:
+        if isinstance(number, str) and (low, high) != (None, None):
+            raise InputError(f"{name} is {value!r}; it must be a number or a range of numbers.")
+        if low is not None and number < low:
+            raise InputError(f"{name} is {value}; it must be at least {low}.")
+        if high is not None and number > high:
+            raise InputError(f"{name} is {value}; it must be at most {high}.")
+
+
 @functools.cache
 def _hints(config_class: type) -> dict[str, Any]:
     return typing.get_type_hints(config_class)
@@ -98,6 +135,8 @@ def _checked(name: str, value: Any, hint: Any) -> Any:
         return value
     if hint is str and isinstance(value, os.PathLike):
         return os.fspath(value)
+    if issubclass(hint, Spec):
+        return hint.of(value)
     if issubclass(hint, Config) and isinstance(value, Mapping):
         return hint.from_dict(value)
     if hint in (int, float):
