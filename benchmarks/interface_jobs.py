@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 import priorrec as pr
-from priorrec.data.export import write_csv
+from priorrec.data.export import write_table
 from priorrec.data.graph import graph_statistics
 from priorrec.data.skew import log_statistics
 from priorrec.studies.tables.export import export_results
@@ -101,7 +101,7 @@ class Python:
 
     def everyone(self, case: Case) -> float:
         model = case.model
-        return timed(lambda: write_csv(model.recommend(), case.file.with_name("top.csv")))
+        return timed(lambda: write_table(model.recommend(), case.file.with_name("top.csv")))
 
     def load(self, case: Case) -> float:
         folder = case.saved

@@ -52,6 +52,17 @@ def worker_pool(workers: int) -> Iterator[ThreadPoolExecutor]:
             torch.set_num_threads(torch_threads)
 
 
+def _keep_openmp_to_one_thread() -> None:
+    """A forked process has none of its parent's OpenMP threads, and would wait for them for ever. Ours start anew."""
+    for library, setter in (("torch", "set_num_threads"), ("faiss", "omp_set_num_threads")):
+        if library in sys.modules:
+            getattr(sys.modules[library], setter)(1)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_keep_openmp_to_one_thread)
+
+
 def map_ranges(work: Callable[[int, int], T], total: int, chunk: int, description: str | None = None) -> list[T]:
     """`work(start, stop)` for consecutive chunks of `range(total)`, on all cores. A description shows progress."""
     starts = range(0, total, chunk)

@@ -1,57 +1,56 @@
-"""Atomic writes, and the one container behind checkpoints and fitted models: versioned JSON beside safetensors."""
+"""The one container behind checkpoints and fitted models, versioned JSON beside safetensors, and whose a folder is."""
 
 import contextlib
 import hashlib
 import json
-import os
-import shutil
-import uuid
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
+from filelock import FileLock
 
 from priorrec.errors import InputError
+from priorrec.files import PARTIAL, PathLike, atomic_path, check_writable, make_folder, user_path
 
 FORMAT_VERSIONS = {"model": 2}  # Every other kind of record is at version 1.
-PathLike = str | os.PathLike[str]
+SAVING_LOCK = ".saving.lock"
+STAMP = re.compile(rb'"format":\s*"priorrec-')
+STAMP_WITHIN = 4096  # Bytes from the start of a record.
+ARRAYS_FILE = re.compile(r"[a-z]+-[0-9a-f]{12}\.safetensors")
+# What our own first steps, file managers and version control leave in a folder that is empty to its user.
+LITTER = {SAVING_LOCK, ".lock", "job.json", "job.lock", "job.log"}
+LITTER |= {".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".gitignore"}
 
 
-@contextlib.contextmanager
-def atomic_path(path: PathLike) -> Iterator[Path]:
-    """Yield a temporary path that replaces `path` only if the block succeeds."""
-    target = Path(path)
-    if target.exists() and not target.is_file() and not target.is_dir():
-        yield target  # A pipe or a device cannot be replaced, only written.
-        return
-    target = target.resolve()
-    temporary = target.with_name(f".partial-{uuid.uuid4().hex[:8]}-{target.name}")
-    try:
-        yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, temporary)
-        temporary.replace(target)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}. Check the folder and its space.") from error
-    finally:
-        with contextlib.suppress(OSError):
-            temporary.unlink()
+def is_record(path: Path) -> bool:
+    """Whether priorrec wrote this JSON file, even if it was cut short since."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return STAMP.search(file.read(STAMP_WITHIN)) is not None
+    return False
 
 
-def make_folder(folder: PathLike) -> Path:
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot create the folder {folder}: {error.strerror}. Choose another path.") from error
-    return Path(folder)
+def check_folder(folder: PathLike, *records: str) -> None:
+    """Refuse to write into a folder unless it is new, empty, or ours by a record that matches one of the patterns."""
+    path = user_path(folder).absolute()
+    check_writable(next(nearest for nearest in (path, *path.parents) if nearest.exists()), folder)
+    foreign = next((file for file in path.rglob("*") if not file.is_dir() and not _is_litter(file.name)), None)
+    if foreign and not any(is_record(file) for pattern in records for file in path.glob(pattern)):
+        raise InputError(
+            f"{folder} already holds other files, such as {foreign.relative_to(path)}. Choose a new or empty folder."
+        )
+
+
+def _is_litter(name: str) -> bool:
+    return name in LITTER or name.startswith(PARTIAL) or ARRAYS_FILE.fullmatch(name) is not None
 
 
 def write_json(path: PathLike, kind: str, content: Mapping[str, Any], compact: bool = False) -> None:
     """Store a record of the given kind, stamped with the format version. `compact` gives each key one line."""
+    if user_path(path).exists() and not is_record(user_path(path)):
+        raise InputError(f"{path} is not priorrec's, and would be lost. Move it, or choose another folder.")
     record = {"format": f"priorrec-{kind}", "version": FORMAT_VERSIONS.get(kind, 1), **content}
     if compact:
         text = "{\n" + ",\n".join(json.dumps({key: value})[1:-1] for key, value in record.items()) + "\n}"
@@ -63,12 +62,12 @@ def write_json(path: PathLike, kind: str, content: Mapping[str, Any], compact: b
 
 def read_json(path: PathLike, kind: str) -> dict[str, Any]:
     try:
-        content = json.loads(Path(path).read_bytes())
+        content = json.loads(user_path(path).read_bytes())
         found, version = content["format"], int(content["version"])
     except (FileNotFoundError, NotADirectoryError) as error:
         raise InputError(f"No {kind} at {Path(path).parent}: {Path(path).name} is missing. Check the path.") from error
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged. Restore it from a copy, or make the {kind} again.") from error
+        raise InputError(f"{path} is damaged, or not priorrec's. Restore it, or make the {kind} again.") from error
     if found != f"priorrec-{kind}":
         raise InputError(f"{path} holds a {found}, not a {kind}. Check the path.")
     if version > FORMAT_VERSIONS.get(kind, 1):
@@ -81,26 +80,41 @@ def save_bundle(folder: PathLike, kind: str, meta: Mapping[str, Any], arrays: Ma
     folder = make_folder(folder)
     data = safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
     name = f"{kind}-{hashlib.sha256(data).hexdigest()[:12]}.safetensors"
-    with atomic_path(folder / name) as temporary:
-        temporary.write_bytes(data)
-    write_json(folder / f"{kind}.json", kind, {**meta, "arrays": name, "sha256": _digest(meta, data)})
-    for outdated in _array_files(folder, kind):
-        if outdated.name != name:
+    with FileLock(folder / SAVING_LOCK):  # Or one writer would clear away the arrays of another.
+        earlier = set(_array_files(folder, kind))
+        try:
+            with atomic_path(folder / name) as temporary:
+                temporary.write_bytes(data)
+            write_json(folder / f"{kind}.json", kind, {**meta, "arrays": name, "sha256": _digest(meta, data)})
+        except InputError:
+            if folder / name not in earlier:
+                (folder / name).unlink(missing_ok=True)
+            raise
+        for outdated in earlier - {folder / name}:
             outdated.unlink()
 
 
 def load_bundle(folder: PathLike, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    meta = read_json(Path(folder) / f"{kind}.json", kind)
+    record = user_path(folder) / f"{kind}.json"
     damaged = InputError(f"The {kind} in {folder} is damaged or was edited. Restore it from a copy, or make it again.")
-    try:
-        data = (Path(folder) / Path(meta.pop("arrays")).name).read_bytes()
-        expected = meta.pop("sha256")
-    except (OSError, KeyError, TypeError) as error:
-        raise damaged from error
+    while True:
+        version = _version_of(record)
+        meta = read_json(record, kind)
+        try:
+            data = record.with_name(Path(meta.pop("arrays")).name).read_bytes()
+            expected = meta.pop("sha256")
+            break
+        except (OSError, KeyError, TypeError, ValueError) as error:
+            if _version_of(record) == version:  # Otherwise a save came between the two reads.
+                raise damaged from error
     del meta["format"], meta["version"]
     if _digest(meta, data) != expected:
         raise damaged
     return meta, safetensors.numpy.load(data)
+
+
+def _version_of(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_ino, path.stat().st_ctime_ns) if path.exists() else None
 
 
 def delete_bundle(folder: Path, kind: str) -> None:

@@ -105,7 +105,7 @@ def test_a_saved_model_answers_a_newer_log_without_a_fit(monkeypatch):
     ("arguments", "message"),
     [
         ("missing.csv", "no file or data set 'missing.csv'"),
-        (".", "is a folder"),
+        (". -o new.csv", "is a folder"),
         ("orders.csv --items missing.csv", "no file missing.csv"),
         ("orders.csv --user-col who", "no column 'who'"),
         ("orders.csv --time-col user", "Cannot read the time 'x'"),
@@ -121,7 +121,7 @@ def test_a_saved_model_answers_a_newer_log_without_a_fit(monkeypatch):
         ("orders.csv --set colour=red", "Unknown setting 'colour'"),
         ("orders.csv -o ./orders.csv", "also an input"),
         ("orders.csv -o nowhere/out.csv", "Cannot write"),
-        ("orders.csv -o out.xlsx", "written as CSV"),
+        ("orders.csv -o out.xlsx", "End the name in .parquet"),
         ("orders.csv --save orders.csv/model", "Cannot write"),
         ("demo -k 400", "needs about .* GB.* -k 22"),
     ],
@@ -137,8 +137,8 @@ def test_bad_input_gets_one_line_before_any_fit_and_loses_nothing(arguments, mes
 
 
 def test_an_output_file_survives_a_write_that_fails(monkeypatch):
-    def fill_disk(frame, path, **settings):
-        Path(path).write_text("half")
+    def fill_disk(frame, file, **settings):
+        file.write(b"half")
         raise OSError(28, "No space left on device")
 
     write("out.csv", "earlier")

@@ -10,7 +10,7 @@ import pytest
 from data_support import histories, texts, write
 from priorrec import InputError, read_log
 from priorrec.data import text
-from priorrec.data.export import csv_text, with_titles, write_csv
+from priorrec.data.export import csv_text, with_titles, write_table
 from priorrec.data.items import read_item_list
 from priorrec.data.reading import reading_remarks
 
@@ -118,7 +118,7 @@ def test_an_item_file_past_memory_is_refused(monkeypatch, role, column):
 
 def test_an_archive_unpacks_under_the_name_that_was_asked_for():
     for name in ("top.csv.zip", "top.tsv.gz"):
-        write_csv(EVENTS, name)
+        write_table(EVENTS, name)
     assert zipfile.ZipFile("top.csv.zip").namelist() == ["top.csv"]
     assert Path("top.tsv.gz").read_bytes()[10:].startswith(b"top.tsv\0")
     assert pd.read_csv("top.tsv.gz", sep="\t").equals(EVENTS)

@@ -172,7 +172,7 @@ def test_bad_input_leaves_no_folder(tmp_path):
             pretrain("toy", tmp_path / "run", **settings)
     assert not list(tmp_path.iterdir())
     (tmp_path / "file").touch()
-    with pytest.raises(InputError, match="Choose another folder"):
+    with pytest.raises(InputError, match="not a folder"):
         pretrain("toy", tmp_path / "file")
 
 

@@ -12,7 +12,7 @@ from priorrec.data.named import available_names
 from priorrec.data.reading import data_set_folder, read_log
 from priorrec.data.tables import peek
 from priorrec.errors import InputError
-from priorrec.storage import atomic_path
+from priorrec.files import atomic_path
 from priorrec_workbench.controls import Action, Button, Choice, Control, Settings, Text, Toggle, Upload
 from priorrec_workbench.work import Cached, announce
 

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from priorrec.storage import atomic_path
+from priorrec.files import atomic_path
 
 DEFAULT_NAME = "priorrec-work"
 WORK, UPLOADS = "PRIORREC_WORK", "PRIORREC_UPLOADS"

@@ -15,7 +15,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from priorrec.storage import atomic_path
+from priorrec.files import atomic_path
 from priorrec_workbench.pages import PAGES
 from priorrec_workbench.workspace import notebook_folder
 

@@ -9,6 +9,7 @@ import sys
 import typer
 
 from priorrec.errors import InputError
+from priorrec.terminal import PrintableStream, printable
 
 app = typer.Typer(
     help="Sequential recommenders pretrained on synthetic data only.",
@@ -27,6 +28,8 @@ def main() -> None:
     # Importing torch and pandas makes millions of lasting objects. Sweeping them takes a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if sys.stdout.isatty():
+        sys.stdout = PrintableStream(sys.stdout.buffer, sys.stdout.encoding, "backslashreplace", line_buffering=True)
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="priorrec", standalone_mode=False))
     except BrokenPipeError:
@@ -40,5 +43,5 @@ def main() -> None:
 
 
 def _fail(message: str, status: int = 1) -> None:
-    print("Error:", *message.split(), file=sys.stderr)
+    print("Error:", printable(" ".join(message.split())), file=sys.stderr)
     sys.exit(status)

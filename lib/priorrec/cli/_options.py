@@ -13,6 +13,7 @@ from typer import Option
 
 from priorrec.config import parse_settings
 from priorrec.errors import InputError
+from priorrec.terminal import printable
 
 if TYPE_CHECKING:
     from priorrec.data.log import Log
@@ -100,4 +101,4 @@ def make_models(specs: Sequence[str], changes: list[str] | None) -> list["Recomm
 
 def say(*remarks: str) -> None:
     for remark in remarks:
-        typer.echo(remark, err=True)
+        typer.echo(printable(remark), err=True)

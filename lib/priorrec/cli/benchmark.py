@@ -1,12 +1,12 @@
 """`priorrec benchmark`."""
 
-import functools
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from priorrec.cli._batches import Backend, Jobs, Redo
+from priorrec.cli._options import say
 from priorrec.config import parse_settings
 
 
@@ -49,6 +49,6 @@ def benchmark(
         redo=redo,
         jobs=jobs,
         backend=backend,
-        report=functools.partial(typer.echo, err=True),
+        report=say,
         **protocol_changes,
     )

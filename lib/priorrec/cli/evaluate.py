@@ -43,7 +43,7 @@ def evaluate(
         cold_share=cold_share,
         seed=seed,
     )
-    templates = make_models(models or ["evidence"], changes)
+    templates = make_models(models or ["new:evidence"], changes)
     log = source.read()
     evaluation = run_evaluation(log, templates, protocol, seeds=seeds)
     say(*reading_remarks(log))

@@ -1,7 +1,5 @@
 """`priorrec recommend`."""
 
-import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
@@ -10,18 +8,19 @@ from typer import Option, TyperException
 
 from priorrec.cli._options import Changes, LogSource, SeenPolicy, make_models, reads_log, say
 from priorrec.errors import InputError
+from priorrec.files import user_path
 
 if TYPE_CHECKING:
     from priorrec.data.log import Log
     from priorrec.models.ranking import Seen
 
-OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".jsonl")
-
 
 @reads_log
 def recommend(
     source: LogSource | None,
-    spec: Annotated[str, Option("--model", "-m", help="A name, a checkpoint, or a folder from --save.")] = "evidence",
+    spec: Annotated[
+        str, Option("--model", "-m", help="A name, a checkpoint, or a folder from --save.")
+    ] = "new:evidence",
     changes: Changes = None,
     k: Annotated[int, Option("-k", "--k", help="Items for each user.")] = 10,
     users: Annotated[list[str] | None, Option("--user", help="Only these users: A,B or the option repeated.")] = None,
@@ -30,17 +29,18 @@ def recommend(
     only: Annotated[Path | None, Option(help="A list of the items that may be recommended.")] = None,
     exclude: Annotated[Path | None, Option(help="A list of items never to recommend.")] = None,
     titles: Annotated[bool, Option("--titles", help="Add a column of item titles.")] = False,
-    output: Annotated[Path | None, Option("--output", "-o", help="Write the CSV here, not to stdout.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="A .csv, .tsv or .parquet file.")] = None,
     save: Annotated[Path | None, Option(help="Store the fitted model in this folder.")] = None,
 ) -> None:
     """Write each user's best next items as CSV: user_id, item_id, score, rank.
 
     With a model from --save, LOG may be left out: the model then answers from the log that it was fitted on.
     """
-    from priorrec.data.export import with_titles, write_csv
+    from priorrec.data.export import check_output, with_titles, write_table
     from priorrec.models import queries
     from priorrec.models.ranking import check_k, check_list_size, resolve_seen
     from priorrec.models.registry import is_saved_model, load
+    from priorrec.storage import check_folder
 
     check_k(k)
     fitted = is_saved_model(spec)
@@ -48,11 +48,11 @@ def recommend(
         raise TyperException("Missing argument 'LOG'. Only a model from --save needs none")
     if fitted and changes:
         raise InputError(f"{spec} is already fitted, so --set cannot change it. Give the model's name to fit anew.")
-    if output is not None:
-        read = [*(source.files() if source else ()), *(Path(spec).glob("*") if fitted else ())]
-        _check_output(output, [*read, only, exclude])
+    check_output(output, [*(source.files() if source else ()), spec if fitted else None, only, exclude])
     if save is not None:
-        _check_folder(next(folder for folder in (save, *save.absolute().parents) if folder.exists()), save)
+        check_folder(save, "model.json")
+        if output is not None and user_path(save).resolve() == user_path(output).resolve():
+            raise InputError(f"--save and -o both name {save}. Give each a path of its own.")
     model = load(spec) if fitted else make_models([spec], changes)[0]
     log = source.read() if source else model.log
     known = model.log if fitted else log
@@ -76,24 +76,8 @@ def recommend(
     frame = model.recommend(k=k, seen=policy, **question, **lists)
     if titles:
         frame = with_titles(frame, log.catalog if known.catalog.titles is None else known.catalog)
-    write_csv(frame, output or sys.stdout.buffer)
+    write_table(frame, output)
     say(*remarks, f"Seen items are {policy}{reason}.")
-
-
-def _check_output(output: Path, inputs: list[Path | None]) -> None:
-    if output.is_dir():
-        raise InputError(f"{output} is a folder. Give -o a file's name.")
-    if output.suffix.lower() in OTHER_FORMATS:
-        raise InputError(f"Recommendations are written as CSV, not as {output.suffix}. End the name in .csv.")
-    if output.is_file() and any(path and path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"{output} is also an input, and would be lost. Choose another name for -o.")
-    if output.is_file() or not output.exists():
-        _check_folder(output.resolve().parent, output)
-
-
-def _check_folder(folder: Path, target: Path) -> None:
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"Cannot write {target}: {folder} is not a folder that you can write to. Choose another path.")
 
 
 def _remarks(log: "Log", known: "Log") -> list[str]:

@@ -1,12 +1,12 @@
 """`priorrec study`."""
 
-import functools
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from priorrec.cli._batches import Backend, Jobs, Redo
+from priorrec.cli._options import say
 from priorrec.errors import InputError
 
 
@@ -41,9 +41,9 @@ def study(
     from priorrec.studies.runner import run_study
     from priorrec.studies.tables.studies import study_tables
 
-    read, report = [read_log(log, items) for log in logs or []], functools.partial(typer.echo, err=True)
+    read = [read_log(log, items) for log in logs or []]
     rows = run_study(
-        names, out, size, read, models=models, events=events, redo=redo, jobs=jobs, backend=backend, report=report
+        names, out, size, read, models=models, events=events, redo=redo, jobs=jobs, backend=backend, report=say
     )
     ran = set(zip(rows["study"], rows["size"], rows["log"], strict=True))
     records = [kept for kept in ordered_studies(out) if (kept["study"], kept["size"], kept["data"]["name"]) in ran]

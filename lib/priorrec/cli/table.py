@@ -18,11 +18,13 @@ def table(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A file, in place of stdout.")] = None,
 ) -> None:
     """Print stored results as tables."""
-    from priorrec.storage import atomic_path
-    from priorrec.studies.tables.export import FORMATS, export_results
+    from priorrec.data.export import check_destination
+    from priorrec.files import atomic_path
+    from priorrec.studies.tables.export import export_results, format_for
 
-    by_suffix = {suffix: name for name, suffix in FORMATS.items()}
-    form = form or by_suffix.get(output.suffix.lower() if output else "", "markdown")
+    form = format_for(output, form)
+    if output is not None:
+        check_destination(output)
     text = export_results(folder, form, studies=studies, metrics=metrics or ())
     if output is None:
         typer.echo(text, nl=False)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+from priorrec.files import user_path
+
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("PRIORREC_CACHE") or platformdirs.user_cache_dir("priorrec"))
+    return user_path(os.environ.get("PRIORREC_CACHE") or platformdirs.user_cache_dir("priorrec"))

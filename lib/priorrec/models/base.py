@@ -15,7 +15,7 @@ from priorrec.data.splits import Holdout
 from priorrec.errors import InputError
 from priorrec.models import queries
 from priorrec.models.ranking import Eligibility, Seen, resolve_seen, top_items
-from priorrec.storage import PathLike, prefixed, save_bundle
+from priorrec.storage import PathLike, check_folder, prefixed, save_bundle
 
 Ids = Iterable[object]
 
@@ -141,6 +141,7 @@ class Recommender(ABC):
 
     def save(self, folder: PathLike) -> None:
         """Store the fitted model, with the log's ids and events, for `priorrec.load`."""
+        check_folder(folder, "model.json")
         meta = {
             "family": self.family,
             "name": self.name,

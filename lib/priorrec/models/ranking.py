@@ -106,20 +106,35 @@ def top_items(model: Scorer, histories: Histories, eligible: Eligibility, k: int
 def select_best(
     candidates: np.ndarray, scores: np.ndarray, id_hashes: np.ndarray, items: np.ndarray, values: np.ndarray
 ) -> None:
-    """Insert each row's candidates into its `items` and `values`, which start at -1 and -inf. Ties go by hash."""
-    last = items.shape[1] - 1
+    """Fill each row of `items` and `values`, which start at -1 and -inf, with its best candidates. Ties go by hash."""
     for row in range(len(scores)):
+        heap, heap_values = items[row], values[row]  # Its root is the worst so far.
         for column in range(scores.shape[1]):
-            score = scores[row, column]
-            if not score >= values[row, last] or score == -np.inf:
-                continue
-            item, place = candidates[row, column], last + 1
-            while place > 0 and (
-                score > values[row, place - 1]
-                or (score == values[row, place - 1] and id_hashes[item] < id_hashes[items[row, place - 1]])
-            ):
-                place -= 1
-                if place < last:
-                    items[row, place + 1], values[row, place + 1] = items[row, place], values[row, place]
-            if place <= last:
-                items[row, place], values[row, place] = item, score
+            item, score = candidates[row, column], scores[row, column]
+            if score >= heap_values[0] and _is_worse(heap[0], heap_values[0], item, score, id_hashes):
+                _replace_root(heap, heap_values, len(heap), item, score, id_hashes)
+        for last in range(len(heap) - 1, 0, -1):
+            item, score = heap[last], heap_values[last]
+            heap[last], heap_values[last] = heap[0], heap_values[0]
+            _replace_root(heap, heap_values, last, item, score, id_hashes)
+
+
+@kernel
+def _is_worse(item: int, score: float, rival: int, rival_score: float, id_hashes: np.ndarray) -> bool:
+    return score < rival_score or (score == rival_score and score > -np.inf and id_hashes[item] > id_hashes[rival])
+
+
+@kernel
+def _replace_root(
+    heap: np.ndarray, values: np.ndarray, size: int, item: int, score: float, id_hashes: np.ndarray
+) -> None:
+    place = 0
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
+        if child + 1 < size and _is_worse(heap[child + 1], values[child + 1], heap[child], values[child], id_hashes):
+            child += 1
+        if not _is_worse(heap[child], values[child], item, score, id_hashes):
+            break
+        heap[place], values[place] = heap[child], values[child]
+        place = child
+    heap[place], values[place] = item, score

@@ -1,15 +1,15 @@
 """Every model by name, and models from folders."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 from priorrec.data.log import Log
 from priorrec.errors import InputError
+from priorrec.files import user_path
 from priorrec.models.base import Recommender
 from priorrec.models.migration import migrated
 from priorrec.registry import resolve
-from priorrec.storage import PathLike, load_bundle, read_json, under
+from priorrec.storage import PathLike, is_record, load_bundle, read_json, under
 
 MODELS = {
     "evidence": "priorrec.models.evidence.model:EvidencePFN",
@@ -40,6 +40,7 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "sasrec-bce": ("sasrec", {"loss": "bce", "dropout": 0.3}),
 }
 
+NEW = "new:"  # Before a model's name, where a folder has the same name.
 ModelSpec = str | os.PathLike[str] | Recommender
 
 
@@ -53,14 +54,13 @@ def make_model(spec: ModelSpec, **settings: Any) -> Recommender:
         model, name = type(spec)(**(spec.config.to_dict() | settings)), spec.name
     elif not isinstance(spec, str | os.PathLike):
         raise InputError(f"{spec!r} is not a model. Give a name, a folder, or an instance such as pr.MPT().")
-    elif spec in model_names():
-        name = str(spec)
+    elif name := _model_name(spec):
         family, changes = VARIANTS.get(name, (name, {}))
         model = resolve(MODELS, family, "model")(**(changes | settings))
     elif is_saved_model(spec):
         return make_model(load(spec), **settings)
-    elif Path(spec).exists():
-        family = str(read_json(Path(spec) / "checkpoint.json", "checkpoint").get("model"))
+    elif user_path(spec).exists():
+        family = str(read_json(user_path(spec) / "checkpoint.json", "checkpoint").get("model"))
         model, name = resolve(MODELS, family, "model")(checkpoint=str(spec), **settings), f"{family} ({spec})"
     else:
         raise InputError(f"Unknown model '{spec}'. Give a model's folder, or one of: {', '.join(model_names())}.")
@@ -69,7 +69,19 @@ def make_model(spec: ModelSpec, **settings: Any) -> Recommender:
 
 
 def is_saved_model(spec: ModelSpec) -> bool:
-    return not isinstance(spec, Recommender) and spec not in model_names() and (Path(spec) / "model.json").exists()
+    return not isinstance(spec, Recommender) and not _model_name(spec) and (user_path(spec) / "model.json").exists()
+
+
+def _model_name(spec: PathLike) -> str:
+    """The name in the registry that is meant, or "" if none is."""
+    if not isinstance(spec, str) or spec.removeprefix(NEW) not in model_names():
+        return ""
+    if any(is_record(user_path(spec) / record) for record in ("model.json", "checkpoint.json")):
+        raise InputError(
+            f"'{spec}' is both a model's name and a folder here. "
+            f"Write ./{spec} for the folder, or {NEW}{spec} for a new model."
+        )
+    return spec.removeprefix(NEW)
 
 
 def load(folder: PathLike) -> Recommender:

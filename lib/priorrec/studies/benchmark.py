@@ -15,7 +15,7 @@ from priorrec.registry import choose
 from priorrec.storage import PathLike, read_json
 from priorrec.studies.identity import check_names, checkpoint_digest, portable_model, text_digest
 from priorrec.studies.protocols import changes_from_default, protocol_for
-from priorrec.studies.records import CELL, file_name, portable, store
+from priorrec.studies.records import CELL, file_name, portable, results_folder, store
 from priorrec.studies.workers import Report, Workers
 
 SLICE_FIELDS = ("users", "hr@1", "ndcg@10")
@@ -88,9 +88,10 @@ def run_benchmark(
         raise InputError(f"seeds is {seeds}; it must be at least 1.")
     workers = Workers.from_dict({"jobs": jobs, "backend": backend})
     check_names(logs)
+    folder = results_folder(out)
     templates = [portable_model(spec) for spec in models]
     planned = (
-        Cell(view, model, protocol_for(name, log.name).replace(**options), seeds, Path(out).absolute())
+        Cell(view, model, protocol_for(name, log.name).replace(**options), seeds, folder)
         for name in protocols
         for log in logs
         for view, model in _pairs(log, templates, choose(TEXT_CHOICES, text, "text choice"))

@@ -8,6 +8,7 @@ from typing import Any
 
 from priorrec.data.log import Log
 from priorrec.errors import InputError
+from priorrec.files import user_path
 from priorrec.models.base import Recommender
 from priorrec.models.checkpoint import SHIPPED
 from priorrec.models.registry import ModelSpec, make_model
@@ -31,7 +32,7 @@ def text_digest(log: Log) -> str | None:
 
 def checkpoint_digest(model: Recommender) -> str | None:
     """Identifies the pretrained weights, which the config only points to. It is the digest in their file's name."""
-    description = Path(getattr(model.config, "checkpoint", None) or SHIPPED / model.family) / "checkpoint.json"
+    description = user_path(getattr(model.config, "checkpoint", None) or SHIPPED / model.family) / "checkpoint.json"
     if not getattr(model.config, "pretrained", True) or not description.exists():
         return None
     return Path(read_json(description, "checkpoint")["arrays"]).stem.removeprefix("checkpoint-")
@@ -41,7 +42,7 @@ def portable_model(spec: ModelSpec, **settings: Any) -> Recommender:
     """`make_model`, except that a model from a folder is named after the folder, not its whole path."""
     model = make_model(spec, **settings)
     if folder := getattr(model.config, "checkpoint", None):
-        model.name = model.name.replace(f"({folder})", f"({Path(folder).resolve().name})")
+        model.name = model.name.replace(f"({folder})", f"({user_path(folder).resolve().name})")
     return model
 
 

@@ -5,10 +5,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from priorrec.storage import PathLike, make_folder, read_json, write_json
+from priorrec.files import PathLike, make_folder, user_path
+from priorrec.storage import check_folder, read_json, write_json
 
 STORED = Path(__file__).parent.parent / "results"  # The project's own results, which ship with the package.
 CELL, STUDY = "benchmark-cell", "study"
+PLACES = {CELL: "*/*/*.json", STUDY: "*/*.json"}
+
+
+def results_folder(out: PathLike) -> Path:
+    """Where results may be written. It is absolute, since workers may work in another directory."""
+    check_folder(out, *PLACES.values(), "job.json")
+    return user_path(out).absolute()
 
 
 def store(path: Path, kind: str, content: Mapping[str, Any]) -> None:
@@ -18,17 +26,17 @@ def store(path: Path, kind: str, content: Mapping[str, Any]) -> None:
 
 def read_cells(folder: PathLike | None = None) -> list[dict[str, Any]]:
     """The cells that `priorrec benchmark` stored in the folder, or else the project's."""
-    return _read_all(Path(folder or STORED / "benchmark"), "*/*/*.json", CELL)
+    return _read_all(user_path(folder or STORED / "benchmark"), CELL)
 
 
 def read_studies(folder: PathLike | None = None) -> list[dict[str, Any]]:
     """The records that `priorrec study` stored in the folder, or else the project's: one a study, log and size."""
-    return _read_all(Path(folder or STORED / "studies"), "*/*.json", STUDY)
+    return _read_all(user_path(folder or STORED / "studies"), STUDY)
 
 
-def _read_all(folder: Path, pattern: str, kind: str) -> list[dict[str, Any]]:
+def _read_all(folder: Path, kind: str) -> list[dict[str, Any]]:
     # A file whose name starts with a dot is still being written.
-    return [read_json(path, kind) for path in sorted(folder.glob(pattern)) if not path.name.startswith(".")]
+    return [read_json(path, kind) for path in sorted(folder.glob(PLACES[kind])) if not path.name.startswith(".")]
 
 
 def file_name(text: str) -> str:

@@ -20,7 +20,7 @@ from priorrec.studies.frames import study_rows
 from priorrec.studies.identity import check_names
 from priorrec.studies.ledger import Ledger, size_label
 from priorrec.studies.pretraining import Pretraining
-from priorrec.studies.records import STUDY
+from priorrec.studies.records import STUDY, results_folder
 from priorrec.studies.registry import SIZES, STUDIES
 from priorrec.studies.trial import Trial, run_trials
 from priorrec.studies.workers import Report, Workers
@@ -48,7 +48,7 @@ def run_study(
     `redo` measures again, but keeps finished pretraining runs.
     """
     workers = Workers.from_dict({"jobs": jobs, "backend": backend})
-    budget, folder = choose(SIZES, size, "size"), Path(out).absolute()  # Workers may work in another directory.
+    budget, folder = choose(SIZES, size, "size"), results_folder(out)
     names = [name] if isinstance(name, str) else name
     studies = {one: _with_models(choose(STUDIES, one, "study").at(size), one, models) for one in names}
     specs: Sequence[Any] = logs if isinstance(logs, list | tuple) else [] if logs is None else [logs]

@@ -10,7 +10,8 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from priorrec.errors import InputError
-from priorrec.storage import PathLike, atomic_path, read_json, write_json
+from priorrec.files import PARTIAL, PathLike, atomic_path, user_path
+from priorrec.storage import check_folder, is_record, read_json, write_json
 
 LOCK = ".lock"
 
@@ -21,11 +22,11 @@ class Run:
 
     @classmethod
     def at(cls, folder: PathLike) -> Self:
-        return cls(Path(folder))
+        return cls(user_path(folder))
 
     @property
     def exists(self) -> bool:
-        return (self.folder / "run.json").exists()
+        return is_record(self.folder / "run.json")
 
     @property
     def info(self) -> dict[str, Any]:
@@ -50,6 +51,7 @@ class Run:
     @contextlib.contextmanager
     def claimed(self) -> Iterator[None]:
         """Be the folder's only writer. The system frees the lock when its process ends, however it ends."""
+        check_folder(self.folder, "run.json")
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.folder / LOCK).acquire(timeout=0.5)  # `status` holds it for a moment.
@@ -58,9 +60,8 @@ class Run:
         except OSError as error:
             raise InputError(f"Cannot write to {self.folder}: {error.strerror}. Choose another folder.") from error
         with lock:
-            for kind in ("run.json", "metrics.jsonl", "resume*", "checkpoint*"):
-                for cut_short in self.folder.glob(f".partial-*-{kind}"):
-                    cut_short.unlink()
+            for cut_short in self.folder.glob(f"{PARTIAL}*"):
+                cut_short.unlink()
             yield
 
     def update(self, **fields: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from priorrec.data.export import with_titles, write_csv
+from priorrec.data.export import with_titles, write_table
 from priorrec.data.log import Log
 from priorrec.models.base import Recommender
 from priorrec.models.ranking import resolve_seen
@@ -174,5 +174,5 @@ def _export(settings: Settings) -> dict[str, Any]:
     top = _model(settings).recommend(k=settings["k"])
     path = unused_path(work_folder() / "exports", "recommendations", ".csv")
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_csv(top if log.catalog.titles is None else with_titles(top, log.catalog), path)
+    write_table(top if log.catalog.titles is None else with_titles(top, log.catalog), path)
     return {"exported": (_export_key(settings), path)}

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 
 from priorrec.data.histories import Histories
 from priorrec.data.log import Log
@@ -111,3 +112,14 @@ class NextItemModel(Recommender):
             network = self._rebuild(state)
         set_weights(network, state)
         self._adopt(network)
+
+    def __getstate__(self) -> tuple[dict[str, Any], dict[str, np.ndarray] | None]:
+        """For a worker process, the network travels as it is saved: hooks and a GPU's tensors could not."""
+        plain = {name: value for name, value in vars(self).items() if not isinstance(value, nn.Module | torch.Tensor)}
+        return plain, None if self._log is None else self._state()
+
+    def __setstate__(self, sent: tuple[dict[str, Any], dict[str, np.ndarray] | None]) -> None:
+        plain, state = sent
+        vars(self).update(plain)
+        if state is not None:
+            self._restore(state)

@@ -1,6 +1,7 @@
 """A folder of stored results as one document."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import pandas as pd
 
@@ -30,6 +31,16 @@ STUDIES_HEAD = """# Study results
 interval over users. **Bold** marks a difference whose interval leaves out zero. The intervals do not cover the chance
 in training, which the arms named "another seed" show.
 """
+
+
+def format_for(output: Path | None, asked: str | None) -> str:
+    """The format that the file's name says, which must agree with the one asked for. Plain text may hold any."""
+    suffix = output.suffix.lower() if output else ""
+    named = next((form for form, own in FORMATS.items() if own == suffix), None)
+    if suffix not in ("", ".txt") and (named is None or asked not in (None, named)):
+        suffixes = choose(FORMATS, asked, "format") if asked else " or ".join(FORMATS.values())
+        raise InputError(f"Cannot write {asked or 'the tables'} as {suffix}. End the name in {suffixes}.")
+    return asked or named or "markdown"
 
 
 def export_results(
