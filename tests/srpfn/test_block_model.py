@@ -96,7 +96,8 @@ def test_lengths_follow_the_truncated_power_law():
 def test_draws_span_table_3_and_keep_what_is_fixed():
     rng = np.random.default_rng(0)
     priors = [BlockModelPrior.draw(rng) for _ in range(200)]
-    for name, (low, high) in TABLE_3.items():
+    for name, span in TABLE_3.items():
+        low, high = span.low, span.high
         values = [getattr(prior, name) for prior in priors]
         assert low <= min(values) < low + (high - low) / 10 and high - (high - low) / 10 < max(values) <= high
     assert all(max(16_000, prior.n_items) <= prior.n_users <= 5 * prior.n_items for prior in priors)

@@ -1,25 +1,53 @@
 """The behaviour prior: synthetic shops, libraries and sites, broad enough that real logs look like one of them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from priorrec.config import setting
+from priorrec.config import Config, setting
 from priorrec.data.clock import SECOND
 from priorrec.data.histories import Histories
 from priorrec.data.log import Log
-from priorrec.priors.behaviour_catalog import MACRO, MICRO, Items, draw_catalog, draw_vectors, log_uniform
+from priorrec.priors.behaviour_catalog import MACRO, MICRO, Items, draw_catalog, draw_vectors, group_effect
+from priorrec.priors.behaviour_ranges import (
+    KINDS,
+    SETTINGS,
+    YOUNG,
+    CatalogRanges,
+    HabitRanges,
+    VectorRanges,
+    usual_reach,
+)
 from priorrec.priors.behaviour_users import POPULARITY, Habits, simulate_users
+from priorrec.priors.ranges import Integers, Range
 from priorrec.priors.world import Prior, World
+from priorrec.registry import choose
 
-KINDS = {"purchases": 0.41, "long histories": 0.22, "baskets": 0.12, "sessions": 0.16, "paths": 0.09}
 LONGEST_HISTORY = 600
+LARGEST_SHARE_HELD = 3  # Nobody has more events than one in this many items.
+FEWEST_USERS, MOST_USERS = 300, 30_000  # Of a drawn world.
+STAYING_STEP = 0.25  # How far a unit of inclination moves a user's chance to stay within a visit.
+WITHIN_VISIT = 0.99  # Sort keys below this never carry an event into the next visit.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outline(Config):
+    """What `draw` decides besides the settings. These can be given to it too."""
+
+    kind: str = "purchases"
+    young: bool = False
+    events_per_item: float = setting(10.0, low=0)
 
 
 @dataclass(frozen=True, kw_only=True)
 class BehaviourPrior(Prior):
-    """What is not set here, such as how much each level of the catalogue matters, is drawn from the seed."""
+    """`draw` picks the plain settings from `ranges`, `kinds` and `young`. A world draws its details from its seed."""
+
+    ranges: ClassVar = SETTINGS
+    kinds: ClassVar[Mapping[str, Mapping[str, Any]]] = KINDS
+    young: ClassVar[Mapping[str, Range]] = YOUNG
 
     n_items: int = setting(3000, 20, 1_000_000)
     n_users: int = setting(6000, 10, 5_000_000)
@@ -42,141 +70,96 @@ class BehaviourPrior(Prior):
     clock: Literal["none", "visit", "event"] = "visit"  # What has a timestamp of its own.
     min_item_events: int = setting(0, 0, 10)  # Rarer items are left out, as in most published logs.
     text: bool = False
+    catalog: CatalogRanges = CatalogRanges()
+    habits: HabitRanges = HabitRanges()
+    vectors: VectorRanges = VectorRanges()
 
     @classmethod
-    def draw(cls, rng: np.random.Generator) -> Self:
-        def between(low: float, high: float) -> float:
-            return log_uniform(rng, low, high)
-
-        def sometimes(chance: float, value: float) -> float:
-            return value if rng.random() < chance else 0.0
-
-        def one_of(**chances: float) -> str:
-            return str(rng.choice(list(chances), p=list(chances.values())))
-
-        settings: dict[str, Any] = {
-            "n_items": int(between(2000, 14_000)),
-            "min_length": int(rng.integers(3, 6)),
-            "extra_length": between(1.5, 9),
-            "popularity_spread": rng.uniform(0.4, 1.5),
-            "focus": rng.uniform(0.35, 0.97),
-            "from_last": between(0.15, 1),
-            "from_earlier": between(0.15, 1),
-            "from_taste": between(0.1, 1),
-            "from_peer": sometimes(0.4, between(0.01, 0.15)),
-            "from_popularity": between(0.015, 0.4),
-            "link_share": between(0.04, 0.5),
-            "series_share": sometimes(0.4, between(0.01, 0.3)),
-            "repeat_share": sometimes(0.2, between(0.03, 0.5)),
-            "era_pull": sometimes(0.75, between(1, 25)),
-            "same_visit": rng.uniform(0.1, 0.75),
-            "visit_order": one_of(catalogue=0.6, shuffled=0.2, chosen=0.2),
-            "clock": one_of(visit=0.6, event=0.1, none=0.3),
-            "min_item_events": 5 if rng.random() < 0.5 else 0,
-            "text": bool(rng.random() < 0.55),
-        }
-        kind, events_per_item = one_of(**KINDS), between(6, 26)
-        if kind == "long histories":
-            settings |= {"n_items": int(between(1200, 5500)), "min_length": int(between(4, 20))}
-            settings |= {
-                "extra_length": between(12, 70),
-                "from_earlier": between(0.3, 1),
-                "from_last": between(0.04, 0.8),
-            }
-            settings |= {"popularity_spread": rng.uniform(0.5, 1.7), "clock": one_of(visit=0.3, event=0.2, none=0.5)}
-            settings |= {"same_visit": 1 - between(0.02, 0.8), "focus": rng.uniform(0.35, 0.95)}
-            settings |= {"from_peer": sometimes(0.7, between(0.03, 0.5)), "link_share": between(0.08, 0.6)}
-            events_per_item = between(8, 70)
-        elif kind == "baskets":
-            settings |= {"n_items": int(between(800, 3000)), "extra_length": between(4, 35), "same_visit": 1.0}
-            settings |= {"visit_order": one_of(shuffled=0.8, catalogue=0.1, chosen=0.1), "focus": rng.uniform(0.4, 0.9)}
-            settings |= {
-                "repeat_share": 0.0,
-                "from_peer": between(0.03, 0.6),
-                "link_share": between(0.08, 0.6),
-                "popularity_spread": rng.uniform(0.7, 1.5),
-            }
-            events_per_item = between(25, 160)
-        elif kind == "sessions":
-            settings |= {"min_length": 2, "extra_length": between(1, 7), "focus": 1 - between(0.02, 0.5)}
-            settings |= {"repeat_share": sometimes(0.75, between(0.05, 0.5)), "from_popularity": between(0.002, 0.1)}
-            settings |= {"from_taste": between(0.02, 0.5), "from_earlier": between(0.3, 1)}
-            settings |= {
-                "same_visit": rng.uniform(0.7, 1),
-                "visit_order": "chosen",
-                "clock": one_of(event=0.5, none=0.5),
-            }
-        elif kind == "paths":  # Courses, menus, episodes: few items, taken in a fairly fixed order.
-            settings |= {"n_items": int(between(100, 1500)), "extra_length": between(2, 30), "from_last": 1.0}
-            settings |= {name: between(0.01, 0.4) for name in ("from_earlier", "from_taste", "from_popularity")}
-            settings |= {"link_share": rng.uniform(0.2, 0.95), "series_share": sometimes(0.5, rng.uniform(0.1, 0.9))}
-            settings |= {"visit_order": "chosen", "repeat_share": sometimes(0.3, between(0.03, 0.3))}
-            events_per_item = between(10, 150)
-        if rng.random() < 0.15:  # A young or unfiltered log.
-            settings |= {"min_length": int(rng.integers(1, settings["min_length"] + 1)), "min_item_events": 0}
-            settings |= {"n_items": int(settings["n_items"] * between(0.3, 1))}
-            events_per_item *= between(0.1, 0.5)
-        mean_length = settings["min_length"] + settings["extra_length"]
-        return cls(n_users=int(np.clip(settings["n_items"] * events_per_item / mean_length, 300, 30_000)), **settings)
+    def draw(cls, rng: np.random.Generator, **fixed: Any) -> Self:
+        drawn = cls.draw_settings(cls.ranges, rng)
+        drawn |= cls.draw_settings(choose(cls.kinds, fixed.get("kind", drawn["kind"]), "kind of world"), rng)
+        drawn["young"] = cls.young["young"].draw(rng)
+        if fixed.get("young", drawn["young"]):
+            drawn["min_length"] = Integers(1, drawn["min_length"]).draw(rng)
+            drawn["min_item_events"] = 0
+            drawn["n_items"] = int(drawn["n_items"] * cls.young["items"].draw(rng))
+            drawn["events_per_item"] *= cls.young["events"].draw(rng)
+        drawn |= fixed
+        outline = Outline.from_dict({name: drawn.pop(name) for name in Outline().to_dict()})
+        prior = cls.from_dict(drawn)
+        n_users = prior.n_items * outline.events_per_item / (prior.min_length + prior.extra_length)
+        return prior if "n_users" in drawn else prior.replace(n_users=int(np.clip(n_users, FEWEST_USERS, MOST_USERS)))
 
     def sample(self, seed: int = 0) -> World:
         rng = np.random.default_rng(seed)
-        catalog = draw_catalog(rng, self.n_items, self.popularity_spread, self.focus)
+        catalog = draw_catalog(rng, self.n_items, self.popularity_spread, self.focus, self.catalog)
         lengths, habits = self._draw_users(rng, catalog)
-        items, visits, times = simulate_users(catalog, habits, lengths, int(rng.integers(2**31)))
+        items, visits, visit_times = simulate_users(catalog, habits, lengths, int(rng.integers(2**31)))
         if self.visit_order != "chosen":
             keys = catalog.listing[items] if self.visit_order == "catalogue" else rng.random(len(items))
-            items = items[np.argsort(visits + keys * 0.99, kind="stable")]
-        histories = Histories.from_lengths(lengths, items, times if self.clock != "none" else None)
-        if self.clock == "event":
-            seconds = np.cumsum(np.ceil(rng.lognormal(3.5, 1, len(items)))).astype(np.int64)
-            since_start = seconds - np.repeat(seconds[histories.offsets[:-1]], lengths)
-            histories = Histories.from_lengths(lengths, items, times + since_start * SECOND)
+            items = items[np.argsort(visits + keys * WITHIN_VISIT, kind="stable")]
+        histories = Histories.from_lengths(lengths, items, self._draw_times(rng, lengths, visit_times))
+
         counts = np.bincount(items, minlength=self.n_items)
         kept = counts >= min(self.min_item_events, np.median(counts))
-        vectors = draw_vectors(rng, catalog)[kept] if self.text else None
+        vectors = draw_vectors(rng, catalog, self.vectors, self.catalog)[kept] if self.text else None
         histories = histories.renumber(np.where(kept, np.cumsum(kept) - 1, -1))
         log = Log.from_world(histories, int(kept.sum()), "behaviour prior", vectors).with_histories(histories)
         return World(log, catalog.groups[MICRO][kept], catalog.groups[MACRO][kept])
 
+    def _draw_times(self, rng: np.random.Generator, lengths: np.ndarray, visit_times: np.ndarray) -> np.ndarray | None:
+        if self.clock != "event":
+            return visit_times if self.clock == "visit" else None
+        dwells = rng.lognormal(self.habits.dwell_mean.draw(rng), self.habits.dwell_spread.draw(rng), len(visit_times))
+        seconds = np.cumsum(np.ceil(dwells)).astype(np.int64)
+        first_events = np.cumsum(lengths) - lengths
+        return visit_times + (seconds - np.repeat(seconds[first_events], lengths)) * SECOND
+
     def _draw_users(self, rng: np.random.Generator, catalog: Items) -> tuple[np.ndarray, Habits]:
         """Each user's length and habits. Both vary with the user's part of the catalogue, and with each other."""
+        ranges = self.habits
         popularity = np.exp(catalog.log_popularity)
         homes = rng.choice(self.n_items, self.n_users, p=popularity / popularity.sum())
-        community = catalog.groups[MACRO][homes]
 
-        def by_user(low: float, high: float, *shape: int) -> np.ndarray:
-            return rng.normal(0, rng.uniform(low, high), (self.n_users, *shape))
+        def by_user(spread: Range, *shape: int) -> np.ndarray:
+            return rng.normal(0, spread.draw(rng), (self.n_users, *shape))
 
-        def by_community(widest: float, *shape: int) -> np.ndarray:
-            return rng.normal(0, rng.uniform(0, widest), (community.max() + 1, *shape))[community]
+        def by_home(spread: Range, *shape: int) -> np.ndarray:
+            return group_effect(rng, catalog.groups[MACRO][homes], spread, *shape)
 
-        activity = by_user(0.6, 1.5) + by_community(0.7) + rng.uniform(0, 1.5) * catalog.topical[homes]
+        activity = by_user(ranges.activity_spread) + by_home(ranges.activity_home_spread)
+        activity += ranges.activity_by_trends.draw(rng) * catalog.topical[homes]
         activity -= activity.mean()
         extra = self.extra_length * np.exp(activity) / np.exp(activity).mean()
-        longest = max(min(LONGEST_HISTORY, self.n_items // 3), 2)
-        sources = np.array([self.from_last, self.from_earlier, self.from_taste, self.from_peer, self.from_popularity])
-        sources = sources * np.exp(by_user(0.2, 1.6, len(sources)) + by_community(1, len(sources)))
-        sources[:, POPULARITY] *= np.exp(rng.uniform(0, 0.8) * activity)  # Heavy users roam.
-        staying = by_user(0.7, 1) + by_community(1) + rng.uniform(0, 0.5) * activity
+        longest = max(min(LONGEST_HISTORY, self.n_items // LARGEST_SHARE_HELD), 2)
         lengths = np.minimum(self.min_length + np.round(extra), longest).astype(np.int64)
+
+        weights = np.array([self.from_last, self.from_earlier, self.from_taste, self.from_peer, self.from_popularity])
+        leanings = by_user(ranges.source_spread, len(weights)) + by_home(ranges.source_home_spread, len(weights))
+        sources = weights * np.exp(leanings)
+        sources[:, POPULARITY] *= np.exp(ranges.roaming_by_activity.draw(rng) * activity)
+
+        staying = by_user(ranges.staying_spread) + by_home(ranges.staying_home_spread)
+        staying += ranges.staying_by_activity.draw(rng) * activity
         staying -= np.average(staying, weights=lengths)
+
+        # As floats whatever the ranges give, so that the simulator is compiled once.
         return lengths, Habits(
             sources=sources,
             homes=homes,
-            likings=by_user(0, 0.7) - rng.uniform(-0.1, 0.5) * activity,
-            same_visit=self.same_visit + staying * min(0.25, 1 - self.same_visit),
+            likings=by_user(ranges.liking_spread) - ranges.niche_by_activity.draw(rng) * activity,
+            same_visit=self.same_visit + staying * min(STAYING_STEP, 1 - self.same_visit),
             link_share=self.link_share,
             series_share=self.series_share,
             repeat_share=self.repeat_share,
             era_pull=self.era_pull,
-            stickiness=rng.uniform(0, 0.6),
-            reach=log_uniform(rng, 1.5, 6 + 2 * self.extra_length),
-            forgetting=rng.uniform(0, 0.8),
-            span=rng.uniform(0.1, 0.9),
-            tastes=int(rng.integers(1, 6)),
-            imitation=rng.uniform(0.15, 0.8),
-            lasting=rng.uniform(0.2, 1.2),
-            loyalty=rng.uniform(0.4, 1),
-            immediate_repeats=rng.uniform(0, 0.8),
+            stickiness=float(ranges.stickiness.draw(rng)),
+            reach=float((ranges.reach or usual_reach(self.extra_length)).draw(rng)),
+            forgetting=float(ranges.forgetting.draw(rng)),
+            span=float(ranges.span.draw(rng)),
+            tastes=int(ranges.tastes.draw(rng)),
+            imitation=float(ranges.imitation.draw(rng)),
+            lasting=float(ranges.lasting.draw(rng)),
+            loyalty=float(ranges.loyalty.draw(rng)),
+            immediate_repeats=float(ranges.immediate_repeats.draw(rng)),
         )

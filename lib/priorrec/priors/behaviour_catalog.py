@@ -5,11 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from priorrec.parallel import kernel
+from priorrec.priors.behaviour_ranges import CatalogRanges, VectorRanges
+from priorrec.priors.ranges import Range
 
 # Groups that an item belongs to. A line is a brand within a micro group; a cohort is items promoted at one time.
 FAMILY, LINE, COHORT, BRAND, MICRO, MACRO, EVERYTHING = range(7)
 NEAR, RELATED, BROAD = range(3)  # How far a step may stray.
 PROPOSALS = 6
+SPREAD_MARGIN = 1.1  # Steps flatten popularity, so the items start with a wider spread than was asked for.
+MOST_TOPICAL = 0.95
+LEAST_QUANTILE = 0.02  # Cuts the tail of the groups' sizes.
+# A step that keeps to recent launches looks this many shelf lives back, on average, and this many ahead.
+LOOK_BACK, LOOK_AHEAD = 2, 0.25
+# Links join items of one era, and favour the less popular. The chance that one is returned halves by this rank.
+LINK_ERA_PULL, LINK_MAINSTREAM, MUTUAL_HALF_RANK = 3.0, -0.3, 4
+USUAL_CATALOG, USUAL_VECTORS = CatalogRanges(), VectorRanges()
 
 
 class Items(NamedTuple):
@@ -32,90 +42,149 @@ class Items(NamedTuple):
     links: np.ndarray  # [items, links], strongest first
 
 
-def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+def draw_catalog(
+    rng: np.random.Generator,
+    n_items: int,
+    popularity_spread: float,
+    focus: float,
+    ranges: CatalogRanges = USUAL_CATALOG,
+) -> Items:
+    groups, era = _draw_groups(rng, n_items, ranges)
+    family = groups[FAMILY]
 
+    log_popularity = rng.normal(size=n_items)
+    log_popularity += group_effect(rng, family, ranges.family_popularity)
+    log_popularity += group_effect(rng, groups[MICRO], ranges.micro_popularity)
+    log_popularity += group_effect(rng, groups[MACRO], ranges.macro_popularity)
+    log_popularity *= SPREAD_MARGIN * popularity_spread / log_popularity.std()
+    appeal = np.exp(log_popularity * ranges.appeal_power.draw(rng))
 
-def draw_catalog(rng: np.random.Generator, n_items: int, popularity_spread: float, focus: float) -> Items:
-    family = _assign(rng, n_items, n_items / log_uniform(rng, 2, 12))
-    n_families = family.max() + 1
-    micro = _assign(rng, n_families, n_items / log_uniform(rng, 12, 160))[family]
-    macro = _assign(rng, micro.max() + 1, log_uniform(rng, 4, 60))[micro]
-    brand = _assign(rng, n_families, n_items / log_uniform(rng, 5, 60))[family]
-    if rng.random() < 0.5:  # Brands that keep to one part of the catalogue.
-        brand = _renumber(brand // (macro.max() + 1) * (macro.max() + 1) + macro)
-    era = rng.random(n_families)[family] + rng.normal(0, rng.uniform(0, 0.2), n_items)
-    by_launch = np.argsort(np.argsort(era + rng.normal(0, log_uniform(rng, 0.005, 0.1), n_items)))
-    if rng.random() < 0.5:  # Each part of the catalogue has its own launches.
-        by_launch = np.argsort(np.lexsort((by_launch, macro)))
-    cohort = by_launch // int(log_uniform(rng, 5, 60))
-    groups = np.stack([family, _renumber(brand * n_items + micro), cohort, brand, micro, macro, np.zeros_like(family)])
+    style = _draw_style(rng, family, ranges)
+    listing = _draw_listing(rng, family, era, log_popularity, ranges)
+    level_odds = _draw_level_odds(rng, groups, appeal, focus, ranges)
 
-    def by_group(groups: np.ndarray, widest: float) -> np.ndarray:
-        return rng.normal(0, rng.uniform(0, widest), groups.max() + 1)[groups]
+    topical = ranges.topical_share.draw(rng) * np.exp(group_effect(rng, groups[MACRO], ranges.topical_spread))
+    topical = np.minimum(topical, MOST_TOPICAL) * ranges.has_trends.draw(rng)
+    shelf_life = float(ranges.shelf_life.draw(rng))
 
-    log_popularity = rng.normal(size=n_items) + by_group(family, 0.9) + by_group(micro, 0.6) + by_group(macro, 0.6)
-    log_popularity *= 1.1 * popularity_spread / log_popularity.std()
-    appeal = np.exp(log_popularity * rng.uniform(0.35, 1))
+    log_habit = group_effect(rng, family, ranges.habit_spread) + ranges.habit_by_popularity.draw(rng) * log_popularity
+    log_habit += ranges.habit_mean.draw(rng)
+    log_grip = group_effect(rng, family, ranges.grip_spread) + ranges.grip_mean.draw(rng)
+
     members = np.stack([np.lexsort((era, level)) for level in groups])
-    mass = np.pad(np.cumsum(appeal[members], axis=1), ((0, 0), (1, 0)))
-    ends = [np.cumsum(np.bincount(level))[level] for level in groups]
-    bounds = np.stack(
-        [np.stack([end - np.bincount(level)[level], end], axis=1) for level, end in zip(groups, ends, strict=True)]
-    )
-    others = np.stack([np.bincount(level, appeal)[level] - appeal for level in groups], axis=1).clip(0)
-
-    style = rng.normal(size=(n_items, rng.integers(3, 11))) + rng.normal(size=(n_families, 1))[family] * 0.5
-    style *= np.sqrt(log_uniform(rng, 0.2, 5)) / np.linalg.norm(style, axis=1, keepdims=True)
-    listing = era * rng.uniform(0, 2) + rng.random(n_families)[family] + rng.random(n_items) * 0.05
-    listing -= log_popularity * rng.uniform(0, 0.6) * (rng.random() < 0.3)  # Ids handed out as items turn up.
-    in_series = np.lexsort((listing, family))
-    sequel = np.full(n_items, -1)
-    sequel[in_series[:-1]] = np.where(np.diff(family[in_series]) == 0, in_series[1:], -1)
     items = Items(
-        groups,
-        members,
-        era[members],
-        bounds,
-        mass,
-        _level_odds(rng, others, focus),
-        log_popularity,
-        era,
-        np.minimum(log_uniform(rng, 0.05, 0.9) * np.exp(by_group(macro, 2)), 0.95) * (rng.random() < 0.75),
-        log_uniform(rng, 0.015, 0.2),
-        np.exp(by_group(family, 1.5) + rng.uniform(0, 0.4) * log_popularity - 0.5),
-        np.exp(by_group(family, 1.5) - 0.3),
-        style,
-        np.argsort(np.argsort(listing)) / n_items,
-        sequel,
-        float(np.log1p(log_uniform(rng, 0.05, 6))) * (rng.random() < 0.6),
-        np.zeros((n_items, int(log_uniform(rng, 2, 30))), np.int64),
+        groups=groups,
+        members=members,
+        member_eras=era[members],
+        bounds=np.stack([_bounds(level) for level in groups]),
+        mass=np.pad(np.cumsum(appeal[members], axis=1), ((0, 0), (1, 0))),
+        level_odds=level_odds,
+        log_popularity=log_popularity,
+        era=era,
+        topical=topical,
+        shelf_life=shelf_life,
+        habit=np.exp(log_habit),
+        grip=np.exp(log_grip),
+        style=style,
+        listing=_ranks(listing) / n_items,
+        sequel=_sequels(family, listing),
+        direction=float(np.log1p(ranges.downward_odds.draw(rng))),
+        links=np.zeros((n_items, int(ranges.links.draw(rng))), np.int64),
     )
-    _draw_links(items, rng.uniform(0, 0.8), int(rng.integers(2**31)))
+    _draw_links(items, float(ranges.mutual_links.draw(rng)), int(rng.integers(2**31)))
     return items
 
 
-def draw_vectors(rng: np.random.Generator, items: Items) -> np.ndarray:
+def draw_vectors(
+    rng: np.random.Generator, items: Items, ranges: VectorRanges = USUAL_VECTORS, catalog: CatalogRanges = USUAL_CATALOG
+) -> np.ndarray:
     """Like text embeddings: they reflect the groups only partly, with noise and clusters that mean nothing."""
-    n_items, width = len(items.era), int(rng.integers(20, 44))
+    n_items, width = len(items.era), int(ranges.part_width.draw(rng))
 
-    def directions(groups: np.ndarray, low: float, high: float) -> np.ndarray:
+    def directions(groups: np.ndarray, length: Range) -> np.ndarray:
         centres = rng.standard_normal((groups.max() + 1, width), np.float32)
-        return (centres / np.linalg.norm(centres, axis=1, keepdims=True))[groups] * log_uniform(rng, low, high)
+        return (centres / np.linalg.norm(centres, axis=1, keepdims=True))[groups] * length.draw(rng)
 
-    parts = [directions(items.groups[level], 0.3, 1.2) for level in (FAMILY, BRAND, MICRO, MACRO)]
-    parts += [directions(np.arange(n_items), 0.4, 1.5), directions(_assign(rng, n_items, n_items / 50), 0.1, 1)]
-    parts += [items.style / np.linalg.norm(items.style[0]) * log_uniform(rng, 0.02, 0.6)]
+    parts = [directions(items.groups[level], ranges.group) for level in (FAMILY, BRAND, MICRO, MACRO)]
+    parts.append(directions(np.arange(n_items), ranges.own))
+    decoys = _assign(rng, n_items, n_items / ranges.decoy_size.draw(rng), catalog.size_skew)
+    parts.append(directions(decoys, ranges.decoy))
+    parts.append(items.style / np.linalg.norm(items.style[0]) * ranges.style.draw(rng))
     vectors = np.hstack(parts, dtype=np.float32)
-    vectors += rng.standard_normal(vectors.shape, np.float32) * log_uniform(rng, 0.02, 0.12)
-    if rng.random() < 0.15:
-        vectors[rng.random(n_items) < rng.uniform(0, 0.4)] = 0  # Items without text.
+    vectors += rng.standard_normal(vectors.shape, np.float32) * ranges.noise.draw(rng)
+    if ranges.has_gaps.draw(rng):
+        vectors[rng.random(n_items) < ranges.gap_share.draw(rng)] = 0
     return vectors
 
 
-def _assign(rng: np.random.Generator, count: int, n_groups: float) -> np.ndarray:
+def group_effect(rng: np.random.Generator, groups: np.ndarray, spread: Range, *shape: int) -> np.ndarray:
+    """[members, *shape]: a normal draw that the members of a group share."""
+    return rng.normal(0, spread.draw(rng), (groups.max() + 1, *shape))[groups]
+
+
+def _draw_groups(rng: np.random.Generator, n_items: int, ranges: CatalogRanges) -> tuple[np.ndarray, np.ndarray]:
+    """Each item's groups [levels, items], and its era."""
+    skew = ranges.size_skew
+    family = _assign(rng, n_items, n_items / ranges.family_size.draw(rng), skew)
+    n_families = family.max() + 1
+    micro = _assign(rng, n_families, n_items / ranges.micro_size.draw(rng), skew)[family]
+    macro = _assign(rng, micro.max() + 1, ranges.macro_groups.draw(rng), skew)[micro]
+    brand = _assign(rng, n_families, n_items / ranges.brand_size.draw(rng), skew)[family]
+    if ranges.local_brands.draw(rng):
+        n_macro = macro.max() + 1
+        brand = _renumber(brand // n_macro * n_macro + macro)
+    line = _renumber(brand * n_items + micro)
+
+    era = rng.random(n_families)[family] + rng.normal(0, ranges.era_spread.draw(rng), n_items)
+    launch_rank = _ranks(era + rng.normal(0, ranges.launch_spread.draw(rng), n_items))
+    if ranges.local_cohorts.draw(rng):
+        launch_rank = np.argsort(np.lexsort((launch_rank, macro)))
+    cohort = launch_rank // int(ranges.cohort_size.draw(rng))
+    return np.stack([family, line, cohort, brand, micro, macro, np.zeros_like(family)]), era
+
+
+def _draw_style(rng: np.random.Generator, family: np.ndarray, ranges: CatalogRanges) -> np.ndarray:
+    style = rng.normal(size=(len(family), int(ranges.style_width.draw(rng))))
+    style += group_effect(rng, family, ranges.style_of_family, 1)
+    return style * (np.sqrt(ranges.style_strength.draw(rng)) / np.linalg.norm(style, axis=1, keepdims=True))
+
+
+def _draw_listing(
+    rng: np.random.Generator, family: np.ndarray, era: np.ndarray, log_popularity: np.ndarray, ranges: CatalogRanges
+) -> np.ndarray:
+    listing = era * ranges.listing_by_era.draw(rng)
+    listing += rng.random(family.max() + 1)[family]
+    listing += rng.random(len(family)) * ranges.listing_by_chance.draw(rng)
+    return listing - log_popularity * ranges.listing_by_popularity.draw(rng)
+
+
+def _draw_level_odds(
+    rng: np.random.Generator, groups: np.ndarray, appeal: np.ndarray, focus: float, ranges: CatalogRanges
+) -> np.ndarray:
+    rest_of_group = np.stack([np.bincount(level, appeal)[level] - appeal for level in groups], axis=1).clip(0)
+    fullness = (rest_of_group / (rest_of_group.mean(axis=0) + 1e-9)) ** ranges.fullness_power.draw(rng)
+    against_micro = (ranges.family_odds, ranges.line_odds, ranges.cohort_odds, ranges.brand_odds)
+    small_levels = np.array([*(odds.draw(rng) for odds in against_micro), 1.0])
+    large_levels = np.array([ranges.macro_odds.draw(rng), 1.0])
+    distances = [
+        (focus, 1),
+        (focus * ranges.related_focus.draw(rng), ranges.related_narrowness.draw(rng)),
+        (focus * ranges.broad_focus.draw(rng), ranges.broad_narrowness.draw(rng)),
+    ]
+    running_odds = []
+    for small_share, narrowness in distances:
+        small = small_levels.copy()
+        small[[FAMILY, LINE]] *= narrowness
+        small *= rng.lognormal(0, ranges.odds_spread.draw(rng), len(small))
+        shares = [small_share * small / small.sum(), (1 - small_share) * large_levels / large_levels.sum()]
+        weights = fullness * np.concatenate(shares)
+        running_odds.append(np.cumsum(weights, axis=1) / weights.sum(axis=1, keepdims=True))
+    return np.stack(running_odds)
+
+
+def _assign(rng: np.random.Generator, count: int, n_groups: float, skew: Range) -> np.ndarray:
     """A group for each of `count` things, with heavy-tailed sizes."""
-    weights = rng.random(max(2, int(n_groups))).clip(0.02) ** -rng.uniform(0.1, 0.7)
+    weights = rng.random(max(2, int(n_groups))).clip(LEAST_QUANTILE) ** -skew.draw(rng)
     return _renumber(rng.choice(len(weights), count, p=weights / weights.sum()))
 
 
@@ -123,20 +192,22 @@ def _renumber(groups: np.ndarray) -> np.ndarray:
     return np.unique(groups, return_inverse=True)[1]
 
 
-def _level_odds(rng: np.random.Generator, others: np.ndarray, focus: float) -> np.ndarray:
-    """`others` [items, levels] is the popularity of the rest of each group; fuller groups hold users longer."""
-    pull = (others / (others.mean(axis=0) + 1e-9)) ** rng.uniform(0.3, 0.9)
-    family = log_uniform(rng, 0.3, 3)
-    line = log_uniform(rng, 0.1, 1)
-    cohort = log_uniform(rng, 0.02, 2)
-    brand = log_uniform(rng, 0.1, 1.5)
-    fine, coarse = np.array([family, line, cohort, brand, 1]), np.array([log_uniform(rng, 0.7, 25), 1])
-    odds = []
-    for share, narrowness in ((focus, 1), (focus * rng.uniform(0.6, 1), 0.7), (focus * rng.uniform(0.2, 0.9), 0.3)):
-        small = fine * [narrowness, narrowness, 1, 1, 1] * rng.lognormal(0, 0.3, 5)
-        weights = pull * np.concatenate([share * small / small.sum(), (1 - share) * coarse / coarse.sum()])
-        odds.append(np.cumsum(weights, axis=1) / weights.sum(axis=1, keepdims=True))
-    return np.stack(odds)
+def _ranks(values: np.ndarray) -> np.ndarray:
+    return np.argsort(np.argsort(values))
+
+
+def _bounds(groups: np.ndarray) -> np.ndarray:
+    """[items, 2]: where each item's group starts and ends once the items are sorted by group."""
+    sizes = np.bincount(groups)
+    ends = np.cumsum(sizes)
+    return np.stack([ends - sizes, ends], axis=1)[groups]
+
+
+def _sequels(family: np.ndarray, listing: np.ndarray) -> np.ndarray:
+    in_series = np.lexsort((listing, family))
+    sequel = np.full(len(family), -1)
+    sequel[in_series[:-1]] = np.where(np.diff(family[in_series]) == 0, in_series[1:], -1)
+    return sequel
 
 
 @kernel
@@ -150,8 +221,8 @@ def step_from(items: Items, anchor: int, distance: int, now: float, era_pull: fl
     start, stop = items.bounds[level, max(anchor, 0), 0], items.bounds[level, max(anchor, 0), 1]
     if level >= BRAND and np.random.random() < items.topical[max(anchor, 0)]:
         eras = items.member_eras[level, start:stop]
-        first = np.searchsorted(eras, now - items.shelf_life * 2 * np.random.exponential())
-        last = np.searchsorted(eras, now + items.shelf_life / 4)
+        first = np.searchsorted(eras, now - items.shelf_life * LOOK_BACK * np.random.exponential())
+        last = np.searchsorted(eras, now + items.shelf_life * LOOK_AHEAD)
         if last > first + 1:
             start, stop = start + first, start + last
     mass = items.mass[level, start : stop + 1]
@@ -176,8 +247,8 @@ def _draw_links(items: Items, mutual: float, seed: int) -> None:
     np.random.seed(seed)
     for item in range(len(items.links)):
         for link in range(items.links.shape[1]):
-            items.links[item, link] = step_from(items, item, NEAR, items.era[item], 3.0, -0.3)
+            items.links[item, link] = step_from(items, item, NEAR, items.era[item], LINK_ERA_PULL, LINK_MAINSTREAM)
     for item in range(len(items.links)):
         for link in range(items.links.shape[1]):
-            if np.random.random() < mutual / (1 + link / 4):
+            if np.random.random() < mutual / (1 + link / MUTUAL_HALF_RANK):
                 items.links[items.links[item, link], np.random.randint(items.links.shape[1])] = item

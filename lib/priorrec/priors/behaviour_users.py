@@ -9,11 +9,18 @@ from priorrec.parallel import kernel
 from priorrec.priors.behaviour_catalog import BROAD, NEAR, RELATED, Items, step_from
 
 LAST, EARLIER, TASTE, PEER, POPULARITY = range(5)
-TRIES = 4
-DAYS = 2000
+DAYS = 2000  # The world's time, which runs from 0 to 1.
+# For an item that the user does not have yet: tries from the step's own source, then by popularity.
+TRIES, POPULAR_TRIES = 4, 8
+MOST_STAYING, MOST_REPEATING = 0.9, 0.9
+PAUSE_LOG_MEAN, PAUSE_LOG_SPREAD = -1.1, 1.5  # Of the gap between visits, in units of the user's mean pause.
+HALF_FORGOTTEN = 0.2  # The gap at which the chance of a lapse is half of `forgetting`.
+PEER_REACH = 1.0  # A peer is someone who had one of the last few items.
 
 
 class Habits(NamedTuple):
+    """The scalars are settings of `BehaviourPrior`, or draws from `HabitRanges`, and are explained there."""
+
     sources: np.ndarray  # [users, sources], relative weights
     homes: np.ndarray  # [users], an item of each user's first taste
     likings: np.ndarray  # [users], for popular items
@@ -22,80 +29,84 @@ class Habits(NamedTuple):
     series_share: float
     repeat_share: float
     era_pull: float
-    stickiness: float  # The chance of keeping the source of the step before.
-    reach: float  # How many steps back an earlier item typically lies.
-    forgetting: float  # The chance that the last item has lost its hold after a long pause.
-    span: float  # The share of the world's time that a user is typically active for.
+    stickiness: float
+    reach: float
+    forgetting: float
+    span: float
     tastes: int
-    imitation: float  # The share of a peer's items that someone who follows them takes.
-    lasting: float  # How much an earlier item's links count, against the last item's.
-    loyalty: float  # The chance that a further taste is related to the first.
-    immediate_repeats: float  # The share of repeats that are of the last item.
+    imitation: float
+    lasting: float
+    loyalty: float
+    immediate_repeats: float
+
+
+class Trails(NamedTuple):
+    """What the users so far have done, which later users can imitate."""
+
+    chosen: np.ndarray  # [events], the item
+    user_ends: np.ndarray  # [events], where that event's history ends
+    last_met: np.ndarray  # [items], the latest event of each item by an earlier user, or -1
 
 
 @kernel
 def simulate_users(
     items: Items, habits: Habits, lengths: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each event: its item, its visit (numbered through the whole log) and the visit's time in seconds."""
+    """For each event: its item, its visit (numbered through the whole log) and the visit's time."""
     np.random.seed(seed)
-    n_events = lengths.sum()
-    chosen, visits, times = np.empty(n_events, np.int64), np.empty(n_events, np.int64), np.empty(n_events, np.int64)
-    user_ends = np.empty(n_events, np.int64)
-    last_met = np.full(len(items.era), -1)  # The latest event of each item, by an earlier user.
-    owner = np.full(len(items.era), -1)
-    tastes = np.empty(habits.tastes, np.int64)
+    n_events, n_items = lengths.sum(), len(items.era)
+    trails = Trails(np.empty(n_events, np.int64), np.empty(n_events, np.int64), np.full(n_items, -1))
+    visits, times = np.empty(n_events, np.int64), np.empty(n_events, np.int64)
+    owner = np.full(n_items, -1)  # The latest user of each item.
     start, visit = 0, 0
     for user, length in enumerate(lengths):
         liking, staying = habits.likings[user], habits.same_visit[user]
         repeating = habits.repeat_share * np.random.exponential()
         span = min(habits.span * np.random.exponential(), 1.0) * (staying != 1)
-        pause = span / max(length * (1 - min(max(staying, 0), 0.9)), 1)
+        n_visits = max(length * (1 - min(max(staying, 0), MOST_STAYING)), 1)
+        pause = span / n_visits
         now = np.random.random() * (1 - span)
-        for taste in range(habits.tastes):
-            anchor = habits.homes[user] if taste == 0 or np.random.random() < habits.loyalty else -1
-            tastes[taste] = step_from(items, anchor, BROAD, now + span / 2, habits.era_pull, liking)
+        tastes = _draw_tastes(items, habits, user, now + span / 2)
         source, followed = TASTE, -1
         for event in range(start, start + length):
-            steps, lapsed = event - start, False
-            if steps == 0 or np.random.random() > staying:
-                gap = np.random.lognormal(-1.1, 1.5) * (steps > 0)
-                now, visit = now + gap * pause + (steps > 0) / DAYS, visit + 1
-                lapsed = np.random.random() < habits.forgetting * gap / (gap + 0.2)
-            if steps > 0 and (lapsed or np.random.random() > habits.stickiness):
+            history, begun, lapsed = trails.chosen[start:event], event > start, False
+            if not begun or np.random.random() > staying:
+                gap = np.random.lognormal(PAUSE_LOG_MEAN, PAUSE_LOG_SPREAD) * begun
+                now = now + gap * pause + begun / DAYS
+                visit += 1
+                lapsed = np.random.random() < habits.forgetting * gap / (gap + HALF_FORGOTTEN)
+            if begun and (lapsed or np.random.random() > habits.stickiness):
                 source = _draw_source(habits.sources[user], lapsed)
-            item = -1
-            if steps > 0 and repeating > 0:
-                back = 0 if np.random.random() < habits.immediate_repeats else _steps_back(habits.reach, steps)
-                item = chosen[event - 1 - back]
-            if item < 0 or np.random.random() > min(repeating * items.habit[item], 0.9):
-                for attempt in range(TRIES + 8):
-                    kind = source if attempt < TRIES else POPULARITY
-                    item = -1
-                    if kind == PEER:
-                        if followed < 0 or followed + 1 >= user_ends[followed]:
-                            followed = last_met[chosen[event - 1 - _steps_back(1.0, steps)]]
-                        if followed >= 0 and followed + 1 < user_ends[followed]:
-                            followed = min(followed + np.random.geometric(habits.imitation), user_ends[followed] - 1)
-                            item = chosen[followed]
-                    elif kind <= EARLIER:
-                        anchor = chosen[event - 1 - (_steps_back(habits.reach, steps) if kind == EARLIER else 0)]
-                        item = _fixed_step(items, habits, anchor, 1.0 if kind == LAST else habits.lasting)
-                        if item < 0:
-                            item = step_from(
-                                items, anchor, NEAR if kind == LAST else RELATED, now, habits.era_pull, liking
-                            )
+            item = _repeat(items, habits, history, repeating) if begun and repeating > 0 else -1
+            if item < 0:
+                for attempt in range(TRIES + POPULAR_TRIES):
+                    tried, item = source if attempt < TRIES else POPULARITY, -1
+                    if tried == PEER:
+                        item, followed = _follow_peer(trails, history, followed, habits.imitation)
+                    elif tried <= EARLIER:
+                        item = _step_from_history(items, habits, history, tried, now, liking)
                     if item < 0:
-                        anchor = -1 if kind == POPULARITY else tastes[np.random.randint(habits.tastes)]
+                        anchor = -1 if tried == POPULARITY else tastes[np.random.randint(habits.tastes)]
                         item = step_from(items, anchor, BROAD, now, habits.era_pull, liking)
                     if owner[item] != user:
                         break
-            owner[item], user_ends[event] = user, start + length
-            chosen[event], visits[event], times[event] = item, visit, int(now * DAYS) * DAY
+            owner[item] = user
+            trails.chosen[event], trails.user_ends[event] = item, start + length
+            visits[event], times[event] = visit, int(now * DAYS) * DAY
         for event in range(start, start + length):
-            last_met[chosen[event]] = event
+            trails.last_met[trails.chosen[event]] = event
         start += length
-    return chosen, visits, times
+    return trails.chosen, visits, times
+
+
+@kernel
+def _draw_tastes(items: Items, habits: Habits, user: int, era: float) -> np.ndarray:
+    """A few items that stand for what the user likes."""
+    tastes = np.empty(habits.tastes, np.int64)
+    for taste in range(habits.tastes):
+        anchor = habits.homes[user] if taste == 0 or np.random.random() < habits.loyalty else -1
+        tastes[taste] = step_from(items, anchor, BROAD, era, habits.era_pull, habits.likings[user])
+    return tastes
 
 
 @kernel
@@ -110,16 +121,41 @@ def _draw_source(weights: np.ndarray, lapsed: bool) -> int:
 
 
 @kernel
-def _steps_back(reach: float, steps: int) -> int:
-    return int(np.random.exponential() * reach) % steps
+def _earlier_item(history: np.ndarray, reach: float) -> int:
+    steps_back = int(np.random.exponential() * reach) % len(history)
+    return history[-1 - steps_back]
 
 
 @kernel
-def _fixed_step(items: Items, habits: Habits, anchor: int, strength: float) -> int:
-    """The anchor's sequel or one of its links, or -1 if the user takes neither."""
+def _repeat(items: Items, habits: Habits, history: np.ndarray, repeating: float) -> int:
+    """An item of the history that the user takes again, or -1."""
+    item = history[-1] if np.random.random() < habits.immediate_repeats else _earlier_item(history, habits.reach)
+    return -1 if np.random.random() > min(repeating * items.habit[item], MOST_REPEATING) else item
+
+
+@kernel
+def _follow_peer(trails: Trails, history: np.ndarray, followed: int, imitation: float) -> tuple[int, int]:
+    """A later item of the peer whose event `followed` is, or -1; and the event to go on from."""
+    if followed < 0 or followed + 1 >= trails.user_ends[followed]:
+        followed = trails.last_met[_earlier_item(history, PEER_REACH)]
+    if followed < 0 or followed + 1 >= trails.user_ends[followed]:
+        return -1, followed
+    followed = min(followed + np.random.geometric(imitation), trails.user_ends[followed] - 1)
+    return trails.chosen[followed], followed
+
+
+@kernel
+def _step_from_history(
+    items: Items, habits: Habits, history: np.ndarray, source: int, now: float, liking: float
+) -> int:
+    """The sequel, a link or a related item of the last item, or of an earlier one."""
+    if source == LAST:
+        anchor, strength, distance = history[-1], 1.0, NEAR
+    else:
+        anchor, strength, distance = _earlier_item(history, habits.reach), habits.lasting, RELATED
     strength *= items.grip[anchor]
     if np.random.random() < habits.series_share * strength and items.sequel[anchor] >= 0:
         return items.sequel[anchor]
     if np.random.random() < habits.link_share * strength:
         return items.links[anchor, int(items.links.shape[1] * np.random.random() ** 2)]
-    return -1
+    return step_from(items, anchor, distance, now, habits.era_pull, liking)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from priorrec.data.memory import require_memory
 from priorrec.priors.draws import power_law
 from priorrec.priors.item_graph import ItemGraph
 from priorrec.priors.pagerank import walk
+from priorrec.priors.ranges import Integers, LogUniform, Range, Uniform, draw_each
 from priorrec.priors.world import Prior, World
+from priorrec.registry import choose
 
 BYTES_PER_EVENT = 24
 MIN_LENGTH = 3
@@ -22,38 +24,42 @@ FULL_LENGTH = 50
 RARE_EXPONENT, RARE_SPREAD = 1.6, 40
 SIZE_SPREAD = 100  # The largest ratio between the expected sizes of two sibling communities.
 
-# Whole bounds mean a uniform draw over whole numbers. The paper gives no range for stickiness.
-TABLE_3: Mapping[str, tuple[float, float]] = {
-    "n_items": (3200, 25600),
-    "macro_blocks": (4, 12),
-    "mean_degree": (32, 128),
-    "degree_exponent": (2.0, 5.0),
-    "within_micro": (6.0, 12.0),
-    "within_macro": (1.0, 4.0),
-    "across_macro": (0.05, 0.4),
-    "macro_size_exponent": (1.0, 5.0),
-    "micro_size_exponent": (1.0, 5.0),
-    "length_factor": (0.1, 1.0),
-    "length_exponent": (1.0, 2.0),
-    "pool_ratio": (0.001, 0.01),
-    "follow": (0.01, 0.99),
-    "stickiness": (0.0, 0.3),
+# The paper gives no range for stickiness.
+TABLE_3: Mapping[str, Range] = {
+    "n_items": Integers(3200, 25600),
+    "macro_blocks": Integers(4, 12),
+    "mean_degree": Integers(32, 128),
+    "degree_exponent": Uniform(2.0, 5.0),
+    "within_micro": Uniform(6.0, 12.0),
+    "within_macro": Uniform(1.0, 4.0),
+    "across_macro": Uniform(0.05, 0.4),
+    "macro_size_exponent": Uniform(1.0, 5.0),
+    "micro_size_exponent": Uniform(1.0, 5.0),
+    "length_factor": Uniform(0.1, 1.0),
+    "length_exponent": Uniform(1.0, 2.0),
+    "pool_ratio": Uniform(0.001, 0.01),
+    "follow": Uniform(0.01, 0.99),
+    "stickiness": Uniform(0.0, 0.3),
 }
-# Drawn uniformly on a log scale.
-WIDE: Mapping[str, tuple[float, float]] = {
-    "n_items": (2000, 20_000),
-    "micro_blocks": (8, 100),
-    "mean_degree": (4, 64),
-    "degree_exponent": (1.8, 3.2),
-    "max_propensity": (50.0, 1000.0),
-    "within_micro": (10.0, 300.0),
-    "stickiness": (0.005, 0.3),
-    "length_factor": (0.2, 1.0),
+FEWEST_USERS, USERS_PER_ITEM = 16_000, Uniform(1, 5)
+
+WIDE: Mapping[str, Range] = {
+    "n_items": LogUniform(2000, 20_000),
+    "micro_blocks": LogUniform(8, 100),
+    "mean_degree": LogUniform(4, 64),
+    "degree_exponent": LogUniform(1.8, 3.2),
+    "max_propensity": LogUniform(50.0, 1000.0),
+    "within_micro": LogUniform(10.0, 300.0),
+    "stickiness": LogUniform(0.005, 0.3),
+    "length_factor": LogUniform(0.2, 1.0),
 }
+WIDE_USERS_PER_ITEM = Uniform(0.8, 3.5)
 
 
 @dataclass(frozen=True, kw_only=True)
 class BlockModelPrior(Prior):
+    ranges: ClassVar = TABLE_3
+
     n_items: int = setting(3200, 10, 200_000)
     n_users: int = setting(16_000, 1, 1_000_000)
     macro_blocks: int = setting(8, 1, 100)
@@ -77,23 +83,19 @@ class BlockModelPrior(Prior):
 
     @classmethod
     def draw(cls, rng: np.random.Generator, **fixed: Any) -> Self:
-        """Settings from Table 3, but for those given."""
-        drawn: dict[str, Any] = {
-            name: rng.integers(low, int(high) + 1) if isinstance(low, int) else rng.uniform(low, high)
-            for name, (low, high) in TABLE_3.items()
-        }
-        n_items = fixed.get("n_items", drawn["n_items"])
-        drawn["n_users"] = max(16_000, math.ceil(n_items * rng.uniform(1, 5)))
-        return cls().replace(**(drawn | fixed))
+        """Settings from Table 3, but for those given. `ranges="wide"` is `draw_wide`."""
+        if choose({"table-3": False, "wide": True}, fixed.pop("ranges", "table-3"), "ranges"):
+            return cls.draw_wide(rng, **fixed)
+        prior = super().draw(rng, **fixed)
+        n_users = max(FEWEST_USERS, math.ceil(prior.n_items * USERS_PER_ITEM.draw(rng)))
+        return prior.replace(n_users=fixed.get("n_users", n_users))
 
     @classmethod
     def draw_wide(cls, rng: np.random.Generator, **fixed: Any) -> Self:
         """Our ranges: Table 3's, with smaller logs, heavier tails and finer communities, as real logs have."""
-        drawn: dict[str, Any] = {}
-        for name, (low, high) in WIDE.items():
-            value = math.exp(rng.uniform(math.log(low), math.log(high)))
-            drawn[name] = round(value) if isinstance(low, int) else value
-        drawn["n_users"] = math.ceil(fixed.get("n_items", drawn["n_items"]) * rng.uniform(0.8, 3.5))
+        drawn = draw_each(WIDE, rng)
+        drawn |= {name: round(drawn[name]) for name in ("n_items", "micro_blocks", "mean_degree")}
+        drawn["n_users"] = math.ceil(cls.from_dict(drawn | fixed).n_items * WIDE_USERS_PER_ITEM.draw(rng))
         return cls.draw(rng, **(drawn | fixed))
 
     def length_distribution(self) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """A log whose users all walk one Dirichlet chain: MPT's prior in the shape of a shop."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from priorrec.data.histories import Histories
 from priorrec.data.log import Log
 from priorrec.errors import InputError
 from priorrec.parallel import kernel
+from priorrec.priors.ranges import LogUniform, draw_each
 from priorrec.priors.world import Prior, World
 
 MAX_EVENTS = 20_000_000
@@ -19,6 +20,13 @@ MIN_LENGTH = 3
 @dataclass(frozen=True, kw_only=True)
 class MarkovPrior(Prior):
     """Each item's successors have Dirichlet(`alpha`) probabilities. There is no taste, popularity or community."""
+
+    ranges: ClassVar = {
+        "n_items": LogUniform(300, 3000),
+        "users_per_item": LogUniform(1, 3),
+        "concentration": LogUniform(0.5, 30),  # `alpha * n_items`. The paper's chains have 1.5.
+        "mean_length": LogUniform(5, 30),
+    }
 
     n_items: int = setting(500, 2, 1_000_000)
     n_users: int = setting(2000, 1, 5_000_000)
@@ -31,17 +39,13 @@ class MarkovPrior(Prior):
             raise InputError(f"That is over {MAX_EVENTS:,} events. Lower n_users or mean_length.")
 
     @classmethod
-    def draw(cls, rng: np.random.Generator) -> Self:
-        """The paper's chains have a total concentration `alpha * states` of 1.5; this ranges around that."""
-        n_items, users_per_item, concentration, mean_length = np.exp(
-            rng.uniform(np.log([300, 1, 0.5, 5]), np.log([3000, 3, 30, 30]))
-        )
-        return cls(
-            n_items=int(n_items),
-            n_users=int(n_items * users_per_item),
-            alpha=concentration / n_items,
-            mean_length=mean_length,
-        )
+    def draw(cls, rng: np.random.Generator, **fixed: Any) -> Self:
+        drawn = draw_each(cls.ranges, rng)
+        n_items = drawn["n_items"]
+        drawn["n_items"] = int(n_items)
+        drawn["n_users"] = int(n_items * drawn.pop("users_per_item"))
+        drawn["alpha"] = drawn.pop("concentration") / n_items
+        return cls.from_dict(drawn | fixed)
 
     def sample(self, seed: int = 0) -> World:
         rng = np.random.default_rng(seed)

@@ -1,13 +1,16 @@
 """What every prior over logs has in common."""
 
+import typing
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from priorrec.config import Config
 from priorrec.data.log import Log
+from priorrec.priors.ranges import Range, draw_each
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +24,21 @@ class World:
 class Prior(Config, ABC):
     """The settings of one kind of world. Every prior has the fields `n_items` and `n_users`."""
 
+    ranges: ClassVar[Mapping[str, Any]] = {}  # By setting: what pretraining draws it from.
+
     @classmethod
-    @abstractmethod
-    def draw(cls, rng: np.random.Generator) -> Self:
-        """Random settings from the ranges that pretraining covers."""
+    def draw(cls, rng: np.random.Generator, **fixed: Any) -> Self:
+        """Random settings from the ranges that pretraining covers, but for those given."""
+        return cls.from_dict(cls.draw_settings(cls.ranges, rng) | fixed)
+
+    @classmethod
+    def draw_settings(cls, ranges: Mapping[str, Any], rng: np.random.Generator) -> dict[str, Any]:
+        """One draw from each range, in order, rounded down where the setting is a whole number."""
+        drawn = draw_each(ranges, rng)
+        for name, hint in typing.get_type_hints(cls).items():
+            if hint is int and isinstance(ranges.get(name), Range) and isinstance(drawn[name], float):
+                drawn[name] = int(drawn[name])
+        return drawn
 
     @abstractmethod
     def sample(self, seed: int = 0) -> World: ...
