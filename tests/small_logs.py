@@ -6,6 +6,8 @@ from priorrec.data.catalog import Catalog
 from priorrec.data.clock import SECOND
 from priorrec.data.log import Log
 
+SECONDS_A_DAY = 86_400
+
 
 def log_of(events, vectors=None):
     """From `(user, item, time)` rows, in seconds. `vectors` maps item ids, also ones without events, to content."""
@@ -44,3 +46,16 @@ def ring_vectors(n_items=60):
     angles = 2 * np.pi / n_items * np.outer([*range(n_items), 0.5], np.arange(1, 9))
     names = [*(f"i{place}" for place in range(n_items)), "cold"]
     return dict(zip(names, np.hstack([np.sin(angles), np.cos(angles)]), strict=True))
+
+
+def shop_events(n_users=120, repeats=True, seed=0):
+    """Half a year of weekly or so baskets: what is in fashion for a few days, and a user's own staples."""
+    rng = np.random.default_rng(seed)
+    events = {}
+    for user in range(n_users):
+        staples = rng.choice(30, 3, replace=False)
+        for day in np.sort(rng.choice(180, rng.integers(2, 30), replace=False)):
+            basket = [f"fashion{day // 4 - rng.integers(3)}", *(f"staple{at}" for at in staples if rng.random() < 0.5)]
+            for item in basket:
+                events.setdefault((user, item, day * repeats), (f"u{user}", item, int(day) * SECONDS_A_DAY))
+    return list(events.values())

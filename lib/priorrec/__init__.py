@@ -19,6 +19,7 @@ _PUBLIC = {
     "load": "models.registry",
     "Protocol": "evaluation.protocol",
     "evaluate": "evaluation.evaluator",
+    "backtest": "evaluation.backtest",
     "describe": "evaluation.describe",
     "BehaviourPrior": "priors.behaviour",
     "BlockModelPrior": "priors.hdcsbm",

@@ -125,6 +125,8 @@ def test_a_log_of_single_events_is_fitted_or_refused_in_words(template):
 def test_it_beats_popularity_where_order_matters(template):
     if template.family == "pop":
         pytest.skip("it is the yardstick")
+    if template.family in ("trending", "personal"):
+        pytest.skip("it relates no item to another")
     longer = {"epochs": 6} if isinstance(template, NextItemModel) else {}
     results = pr.evaluate(log_of(ring_events(n_users=100)), ["pop", pr.make_model(template, **longer)]).results
     assert results[1]["difference"]["ci95"]["ndcg@10"][0] > 0

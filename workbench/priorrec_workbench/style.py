@@ -39,6 +39,9 @@ MODEL_COLOURS = {
     "fpmc": "#ee99aa",
     "counts": "#999933",
     "ease": "#666633",
+    "ranker": "#117733",
+    "personal": "#8c6d31",
+    "trending": "#bd9e39",
     "markov": "#6b7785",
     "pop": FAINT,
 }

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 from typer import Option, TyperException
 
 from priorrec.cli._options import Changes, LogSource, SeenPolicy, make_models, reads_log, say
+from priorrec.cli._questions import HorizonName
 from priorrec.errors import InputError
 from priorrec.files import user_path
 
 if TYPE_CHECKING:
     from priorrec.data.log import Log
+    from priorrec.models.horizon import Horizon
     from priorrec.models.ranking import Seen
 
 
@@ -26,6 +28,7 @@ def recommend(
     users: Annotated[list[str] | None, Option("--user", help="Only these users: A,B or the option repeated.")] = None,
     history: Annotated[list[str] | None, Option(help="For someone new who had these items, oldest first.")] = None,
     seen: SeenPolicy = "auto",
+    horizon: HorizonName = "auto",
     only: Annotated[Path | None, Option(help="A list of the items that may be recommended.")] = None,
     exclude: Annotated[Path | None, Option(help="A list of items never to recommend.")] = None,
     titles: Annotated[bool, Option("--titles", help="Add a column of item titles.")] = False,
@@ -38,6 +41,7 @@ def recommend(
     """
     from priorrec.data.export import check_output, with_titles, write_table
     from priorrec.models import queries
+    from priorrec.models.horizon import MEANINGS, check_horizon
     from priorrec.models.ranking import check_k, check_list_size, resolve_seen
     from priorrec.models.registry import is_saved_model, load
     from priorrec.storage import check_folder
@@ -67,17 +71,19 @@ def recommend(
     lists = {"only": _item_list(only, known, remarks), "exclude": _item_list(exclude, known, remarks)}
     queries.allowed_items(known, **lists)
     policy = resolve_seen(cast("Seen", seen), known)
-    reason = f" (auto: {known.histories.repeat_share:.1%} of events are repeats)" if seen == "auto" else ""
+    check_horizon(cast("Horizon", horizon), known)
+    reason = f" (auto: {known.histories.target_repeat_share:.1%} of events are repeats)" if seen == "auto" else ""
 
     if not fitted:
         model.fit(log)
     if save is not None:
         model.save(save)
-    frame = model.recommend(k=k, seen=policy, **question, **lists)
+    frame = model.recommend(k=k, seen=policy, horizon=cast("Horizon", horizon), **question, **lists)
+    answered = frame.attrs["horizon"]
     if titles:
         frame = with_titles(frame, log.catalog if known.catalog.titles is None else known.catalog)
     write_table(frame, output)
-    say(*remarks, f"Seen items are {policy}{reason}.")
+    say(*remarks, f"Seen items are {policy}{reason}.", f"Horizon {answered}: the lists are for {MEANINGS[answered]}.")
 
 
 def _remarks(log: "Log", known: "Log") -> list[str]:

@@ -8,6 +8,9 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse
 
+from priorrec.data.clock import HOUR
+
+BETWEEN_VISITS = 8 * HOUR
 EVENT_FIELDS = ("items", "times", "types", "is_target")
 
 
@@ -120,6 +123,28 @@ class Histories:
         """The share of events whose item is already in their row."""
         pairs = np.sort(self.rows << 32 | self.items)
         return float((pairs[1:] == pairs[:-1]).sum() / max(len(pairs), 1))
+
+    @cached_property
+    def target_repeat_share(self) -> float:
+        """The same among the target events, so that a view and then its purchase are no repeat."""
+        return self.targets().repeat_share
+
+    @cached_property
+    def last_time(self) -> int | None:
+        return None if self.times is None or len(self.times) == 0 else int(self.times.max())
+
+    def returns(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each visit but a row's first: the row, and the time since the visit before."""
+        if self.times is None:
+            return np.empty(0, np.int64), np.empty(0, np.int64)
+        rows, gaps = self.rows, np.diff(self.times)
+        came_back = (rows[1:] == rows[:-1]) & (gaps >= BETWEEN_VISITS)
+        return rows[1:][came_back], gaps[came_back]
+
+    @cached_property
+    def returning_share(self) -> float:
+        """The share of rows with more than one visit."""
+        return len(np.unique(self.returns()[0])) / max(len(self), 1)
 
     @cached_property
     def tie_share(self) -> float:

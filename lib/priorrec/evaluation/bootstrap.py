@@ -1,5 +1,8 @@
 """Intervals from resampling users."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 RESAMPLES = 1000
@@ -21,3 +24,16 @@ def bootstrap_means(values: np.ndarray, seed: int) -> np.ndarray:
 
 def interval(means: np.ndarray) -> list[float]:
     return np.quantile(means, [0.025, 0.975]).tolist()
+
+
+def add_intervals(results: Sequence[dict[str, Any]], means: np.ndarray, metrics: Sequence[str]) -> None:
+    """Each model's intervals, and its paired difference from the first. `means` is [RESAMPLES, models, metrics]."""
+    first = results[0]
+    for at, result in enumerate(results):
+        result["ci95"] = {name: interval(means[:, at, column]) for column, name in enumerate(metrics)}
+        if at > 0:
+            result["difference"] = {
+                "from": first["model"],
+                "metrics": {name: result["metrics"][name] - first["metrics"][name] for name in metrics},
+                "ci95": {name: interval(means[:, at, i] - means[:, 0, i]) for i, name in enumerate(metrics)},
+            }

@@ -3,22 +3,23 @@
 import numbers
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from priorrec.data.log import Log, require_log
-from priorrec.data.splits import Split
+from priorrec.data.splits import Holdout, Split
 from priorrec.errors import InputError
-from priorrec.evaluation.bootstrap import bootstrap_means, interval
+from priorrec.evaluation.bootstrap import add_intervals, bootstrap_means
 from priorrec.evaluation.protocol import Protocol, draw_negatives
 from priorrec.evaluation.report import Evaluation
 from priorrec.evaluation.slices import describe_lists, user_slices
 from priorrec.models.base import Recommender
+from priorrec.models.horizon import Horizon, ask, usual_horizon
 from priorrec.models.metrics import METRICS, Ranks, rank_targets
 from priorrec.models.ranking import resolve_seen
-from priorrec.models.registry import ModelSpec, make_model
+from priorrec.models.registry import ModelSpec, make_model, make_templates
 from priorrec.provenance import provenance
 
 
@@ -35,17 +36,15 @@ def evaluate(
     Every model is fitted afresh on the training events, a fitted one too. `seeds` repeats each fit.
     """
     require_log(log, "evaluate")
-    specs = models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
-    if not specs:
-        raise InputError("Nothing to evaluate. Give at least one model.")
     if not isinstance(seeds, numbers.Integral) or seeds < 1:
         raise InputError(f"seeds is {seeds!r}; it must be a whole number, at least 1.")
     if not isinstance(protocol, Protocol | None):
         raise InputError(f"protocol is {protocol!r}. Give a Protocol, or its options by name, as in split='temporal'.")
-    templates = [make_model(spec) for spec in specs]
+    templates = make_templates(models)
     exam = Exam.prepare(log, (protocol or Protocol()).replace(**options))
     results, per_user = zip(*(exam.repeat(template, seeds) for template in templates), strict=True)
-    _add_intervals(results, np.stack(per_user), exam.protocol.seed)
+    means = bootstrap_means(np.concatenate(per_user), exam.protocol.seed)
+    add_intervals(results, means.reshape(-1, len(results), len(METRICS)), METRICS)
     return Evaluation(log.summary(), exam.describe(log), list(results), **provenance())
 
 
@@ -64,13 +63,26 @@ class Exam:
         negatives = None if count is None else draw_negatives(split.test, split.train.n_items, count, protocol.seed)
         return cls(protocol.replace(seen=resolve_seen(protocol.seen, split.train)), split, negatives)
 
+    @property
+    def horizon(self) -> Horizon:
+        """Across a cut in time, what a plain `recommend` asks. The other splits hide what comes next."""
+        is_temporal = self.protocol.split == "temporal"
+        return usual_horizon(self.split.train, self.split.test.histories) if is_temporal else "next"
+
+    def questions(self, model: Recommender) -> tuple[Holdout, str]:
+        """The test rows as the model is asked them, and the horizon that it answers. Its own setting comes first."""
+        horizon = self.horizon if model.default_horizon == "auto" else "auto"
+        histories, answered = ask(model, self.split.test.histories, horizon)
+        return replace(self.split.test, histories=histories), answered
+
     def describe(self, log: Log) -> dict[str, Any]:
         test = self.split.test
         return self.protocol.to_dict() | {
+            "horizon": self.horizon,
             "users_scored": len(test),
             "users_not_scored": log.n_users - len(test),
             "unknown_targets": int((test.targets.items < 0).sum()),
-            "repeat_targets": int(test.histories.contains(test.targets.rows, test.targets.items).sum()),
+            "repeat_targets": int(test.histories.targets().contains(test.targets.rows, test.targets.items).sum()),
         }
 
     def fit(self, template: Recommender, run: int = 0) -> Recommender:
@@ -80,7 +92,7 @@ class Exam:
 
     def rank(self, model: Recommender) -> Ranks:
         """The test targets' places under a model that was fitted on `split.train`."""
-        return rank_targets(model, self.split.test, self.protocol.seen == "removed", self.negatives)
+        return rank_targets(model, self.questions(model)[0], self.protocol.seen == "removed", self.negatives)
 
     def repeat(self, template: Recommender, seeds: int) -> tuple[dict[str, Any], np.ndarray]:
         """One model's result, and its [metrics, users] averaged over the seeds."""
@@ -98,6 +110,7 @@ class Exam:
         result = {
             "model": template.name,
             "text": text,
+            "horizon": self.questions(model)[1],
             "metrics": _by_metric(values.mean(axis=1)),
             "seconds": dict(zip(("fit", "score"), np.mean(clocks, axis=0).tolist(), strict=True)),
             "slices": {
@@ -117,17 +130,3 @@ class Exam:
 
 def _by_metric(values: np.ndarray) -> dict[str, float]:
     return dict(zip(METRICS, values.tolist(), strict=True))
-
-
-def _add_intervals(results: Sequence[dict[str, Any]], per_user: np.ndarray, seed: int) -> None:
-    """Each model's intervals, and its paired difference from the first. `per_user` is [models, metrics, users]."""
-    means = bootstrap_means(per_user.reshape(-1, per_user.shape[2]), seed).reshape(-1, *per_user.shape[:2])
-    first = results[0]
-    for at, result in enumerate(results):
-        result["ci95"] = {name: interval(means[:, at, column]) for column, name in enumerate(METRICS)}
-        if at > 0:
-            result["difference"] = {
-                "from": first["model"],
-                "metrics": {name: result["metrics"][name] - first["metrics"][name] for name in METRICS},
-                "ci95": {name: interval(means[:, at, i] - means[:, 0, i]) for i, name in enumerate(METRICS)},
-            }

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from priorrec.evaluation.protocol import describe_protocol
+from priorrec.models.horizon import EITHER
 from priorrec.registry import choose
 
 HEADLINE = "ndcg@10"
@@ -36,8 +37,9 @@ class Evaluation:
 
     def slice_table(self, metric: str = HEADLINE) -> pd.DataFrame:
         """A row for each slice of the test users: how many it has, then a column for each model."""
-        choose(self.results[0]["metrics"], metric, "metric")
         slices = self.results[0]["slices"]
+        for figures in slices.values():
+            choose(dict.fromkeys(name for name in figures if name != "users"), metric, "metric")
         rows = [
             [figures["users"], *(result["slices"][name][metric] for result in self.results)]
             for name, figures in slices.items()
@@ -46,35 +48,59 @@ class Evaluation:
         return pd.DataFrame(rows, pd.Index(list(slices), name="slice"), columns)
 
     @property
-    def caption(self) -> str:
-        data, protocol = self.data, self.protocol
+    def _data_line(self) -> str:
+        data = self.data
         return (
             f"{data['name']}{' (synthetic)' if data['synthetic'] else ''}: {data['users']:,} users, "
-            f"{data['items']:,} items, {data['events']:,} events\n"
-            f"{describe_protocol(protocol)}, seed {protocol['seed']}\n"
+            f"{data['items']:,} items, {data['events']:,} events"
+        )
+
+    @property
+    def caption(self) -> str:
+        protocol = self.protocol
+        return (
+            f"{self._data_line}\n"
+            f"{describe_protocol(protocol)}, horizon {protocol['horizon']}, seed {protocol['seed']}\n"
             f"{protocol['users_scored']:,} users scored, {protocol['users_not_scored']:,} not; "
             f"{protocol['unknown_targets']:,} targets unknown to the fit, {protocol['repeat_targets']:,} repeats"
         )
 
     def table(self) -> pd.DataFrame:
         """The figures as printed."""
-        return pd.DataFrame([_row(result) for result in self.results]).fillna("")
+        return pd.DataFrame([_row(result, self.protocol["horizon"]) for result in self.results]).fillna("")
+
+    def _parts(self) -> list[str | pd.DataFrame]:
+        return [self.caption, self.table()]
 
     def __repr__(self) -> str:
-        return f"{self.caption}\n\n{self.table().to_string(index=False)}"
+        return "\n\n".join(part if isinstance(part, str) else part.to_string(index=False) for part in self._parts())
 
     def _repr_html_(self) -> str:
-        caption = html.escape(self.caption).replace("\n", "<br>")
-        return f"<p>{caption}</p>{self.table().to_html(index=False, border=0)}"
+        return "".join(map(_as_html, self._parts()))
 
 
-def _row(result: dict[str, Any]) -> dict[str, str]:
-    row = {"model": result["model"] + (" + text" if result["text"] else "")}
-    row |= {name: f"{result['metrics'][name]:.4f}" for name in SHOWN}
-    row[f"{HEADLINE} 95%"] = "{:.4f} to {:.4f}".format(*result["ci95"][HEADLINE])
+def _as_html(part: str | pd.DataFrame) -> str:
+    if isinstance(part, str):
+        return "<p>{}</p>".format(html.escape(part).replace("\n", "<br>"))
+    return part.to_html(index=False, border=0)
+
+
+def label_of(result: dict[str, Any]) -> str:
+    return result["model"] + (" + text" if result["text"] else "")
+
+
+def _row(result: dict[str, Any], asked: str) -> dict[str, str]:
+    own_horizon = "" if result["horizon"] in (asked, EITHER) else f" ({result['horizon']})"
+    row = {"model": label_of(result) + own_horizon}
+    return row | {name: f"{result['metrics'][name]:.4f}" for name in SHOWN} | comparison_cells(result)
+
+
+def comparison_cells(result: dict[str, Any]) -> dict[str, str]:
+    """The headline's interval and parts, the time taken, and the difference from the first model."""
+    row = {f"{HEADLINE} 95%": "{:.4f} to {:.4f}".format(*result["ci95"][HEADLINE])}
     if "std" in result:
         row["sd over seeds"] = f"{result['std'][HEADLINE]:.4f}"
-    for name in ("repeat", "new"):
+    for name in ("repeat", "new") if "repeat targets" in result["slices"] else ():
         if f"{name} targets" in result["slices"]:
             row[name] = f"{result['slices'][f'{name} targets'][HEADLINE]:.4f}"
     row["seconds"] = f"{sum(result['seconds'].values()):.1f}"

@@ -37,7 +37,7 @@ def user_slices(split: Split) -> dict[str, np.ndarray]:
         "tail targets": rows_with(tail[targets.items] | unknown),
     }
     slices |= {f"history {name}": (low <= lengths) & (lengths <= high) for name, (low, high) in HISTORY_BANDS.items()}
-    repeats = histories.contains(targets.rows, targets.items)
+    repeats = histories.targets().contains(targets.rows, targets.items)
     if repeats.any():
         slices |= {"repeat targets": rows_with(repeats), "new targets": rows_with(~repeats)}
     return {name: mask for name, mask in slices.items() if mask.any()}

@@ -14,6 +14,7 @@ from priorrec.data.log import Log, require_log
 from priorrec.data.splits import Holdout
 from priorrec.errors import InputError
 from priorrec.models import queries
+from priorrec.models.horizon import Horizon, ask
 from priorrec.models.ranking import Eligibility, Seen, resolve_seen, top_items
 from priorrec.storage import PathLike, check_folder, prefixed, save_bundle
 
@@ -61,12 +62,25 @@ class Recommender(ABC):
         """The inverse of `_state`."""
 
     def shortlist(self, histories: Histories, eligible: Eligibility, at_least: int) -> np.ndarray | None:
-        """[rows, C] distinct eligible items worth scoring, -1 where they run out; None scores the whole catalogue."""
+        """[rows, C] distinct eligible items worth scoring, -1 where they run out; None scores the whole catalogue.
+
+        The first is asked for with `at_least=10`, whatever `k` is. What longer ones add is ranked after it.
+        """
         return None
 
     def _contributions(self, history: Histories, item: int) -> dict[str, float]:
         """How much of one item's score each of the model's own signals accounts for, if it can tell."""
         return {}
+
+    @property
+    def horizons(self) -> tuple[Horizon, ...]:
+        """The questions that `score` tells apart by `histories.asked_at`. Empty if one list serves both."""
+        return ()
+
+    @property
+    def default_horizon(self) -> Horizon:
+        """What `horizon="auto"` means for this model, if it has a setting for that."""
+        return "auto"
 
     @property
     def log(self) -> Log:
@@ -99,16 +113,19 @@ class Recommender(ABC):
         seen: Seen = "auto",
         only: Ids | None = None,
         exclude: Ids | None = None,
+        horizon: Horizon = "auto",
     ) -> pd.DataFrame:
         """The top `k` as `user_id, item_id, score, rank`.
 
         For everyone in the log, for some `users`, for one `history` of item ids (oldest first), or for the users of a
         newer log given as `history`. A list is shorter than `k` only when too few items are eligible.
+        `attrs["horizon"]` says which question was answered.
         """
         names, histories = queries.find_histories(self.log, users, history)
+        histories, answered = ask(self, histories, horizon, queries.source_of(self.log, history, histories))
         items, scores = top_items(self, histories, self.eligibility(seen, only, exclude), k)
         rows, ranks = np.nonzero(items >= 0)
-        return pd.DataFrame(
+        frame = pd.DataFrame(
             {
                 "user_id": names[rows],
                 "item_id": self.log.catalog.ids[items[rows, ranks]],
@@ -116,18 +133,23 @@ class Recommender(ABC):
                 "rank": ranks + 1,
             }
         )
+        frame.attrs["horizon"] = answered
+        return frame
 
     def similar_items(self, item: object, k: int = 10) -> pd.DataFrame:
         """`item_id, score, rank`: what suits someone of whom only this item is known."""
         return self.recommend(history=[item], k=k, seen="removed").drop(columns="user_id")
 
-    def explain(self, item: object, *, user: object = None, history: Ids | Log | None = None) -> pd.DataFrame:
+    def explain(
+        self, item: object, *, user: object = None, history: Ids | Log | None = None, horizon: Horizon = "auto"
+    ) -> pd.DataFrame:
         """`kind, name, contribution`: how far the item's score falls without each history item, and each channel."""
         if user is None and history is None:
             raise InputError("explain needs someone to explain it for. Pass user= or history=.")
         _, query = queries.find_histories(self.log, None if user is None else [user], history)
         if len(query) != 1:
             raise InputError(f"explain is for one person, and this log has {len(query):,}. Pass user= as well.")
+        query, answered = ask(self, query, horizon, queries.source_of(self.log, history, query))
         position = int(queries.known_items(self.log, [item])[0])
         sources, variants = queries.without_each_item(query)
         scores = self.score(variants, np.full((len(variants), 1), position))[:, 0]
@@ -137,7 +159,9 @@ class Recommender(ABC):
             for kind, values in (("history", by_item), ("channel", self._contributions(query, position)))
             for name, value in sorted(values.items(), key=lambda entry: -entry[1])
         ]
-        return pd.DataFrame(rows, columns=["kind", "name", "contribution"])
+        frame = pd.DataFrame(rows, columns=["kind", "name", "contribution"])
+        frame.attrs["horizon"] = answered
+        return frame
 
     def save(self, folder: PathLike) -> None:
         """Store the fitted model, with the log's ids and events, for `priorrec.load`."""

@@ -43,6 +43,8 @@ class Ranks:
         With several targets, `hr` is the share found of those that could fit, and `mrr` is their mean.
         """
         kind, _, depth = name.partition("@")
+        if kind == "precision":
+            return self.metric(f"hr@{depth}") * np.minimum(self.holdout.targets.lengths / int(depth), 1)
         places = np.arange(1, int(depth) + 1)
         gains = {"hr": np.ones(len(places)), "ndcg": 1 / np.log2(places + 1), "mrr": 1 / places}[kind]
         earned = np.concatenate([[0], np.cumsum(gains)])
@@ -80,6 +82,14 @@ def rank_in_scores(scores: np.ndarray, holdout: Holdout) -> Ranks:
     return ranks
 
 
+def rank_in_lists(top: np.ndarray, holdout: Holdout) -> Ranks:
+    """Rank by finished lists [rows, k], which hold -1 where they ran out."""
+    targets = holdout.targets
+    found = (top[targets.rows] == targets.items[:, None]) & (targets.items[:, None] >= 0)
+    places = np.where(found.any(axis=1), found.argmax(axis=1), MISSED)
+    return Ranks(holdout, places, np.ones(len(places), np.int64), top)
+
+
 def validation_ndcg(model: Scorer, holdout: Holdout) -> float:
     """NDCG@10 over the whole catalogue: the figure that settings and stopping are chosen by."""
     if len(holdout) == 0:
@@ -93,7 +103,7 @@ def _sampled(
     batch = holdout.take(rows)
     candidates = np.hstack([batch.targets.padded(int(batch.targets.lengths.max())), negatives[rows]]).astype(np.int32)
     if remove_seen:
-        candidates[batch.histories.contains(np.arange(len(batch))[:, None], candidates)] = -1
+        candidates[batch.histories.targets().contains(np.arange(len(batch))[:, None], candidates)] = -1
     # A negative fills each gap, so that a model whose candidates see each other is shown no stray item.
     scores = model.score(batch.histories, np.where(candidates < 0, negatives[rows, :1], candidates))
     scores[candidates < 0] = -np.inf

@@ -27,6 +27,13 @@ def find_histories(
     return source.user_ids[histories.users], histories if source is log else log.translate(histories, source)
 
 
+def source_of(log: Log, history: object, histories: Histories) -> Histories:
+    """All the histories that `find_histories` took its own from."""
+    if history is None:
+        return log.histories
+    return history.histories if isinstance(history, Log) else histories
+
+
 def known_users(log: Log, users: Iterable[object]) -> np.ndarray:
     ids = as_ids(users)
     positions = log.user_positions(ids)

@@ -18,6 +18,9 @@ Seen = Literal["auto", "removed", "kept"]
 REPEATS_TO_KEEP_SEEN = 0.02
 CELLS_PER_BATCH = 2**24
 ROWS_PER_BATCH = 4096
+# A model's shortlists are asked for at least 10 items, then 40, 160 and so on, whatever k is.
+FIRST_SHORTLIST, SHORTLIST_GROWTH = 10, 4
+BETWEEN_SHORTLISTS = 1e-3  # The least fall in score from one shortlist to the next.
 BYTES_PER_LISTED_ITEM = 110  # At the peak, while the frame of recommendations is built.
 
 
@@ -26,11 +29,15 @@ class Eligibility:
     remove_seen: bool
     allowed: np.ndarray  # bool [items]
 
+    def seen(self, histories: Histories) -> Histories:
+        """What each row may not be offered again: its target events. What was only viewed stays eligible."""
+        return histories.targets() if self.remove_seen else histories.keep(np.zeros(len(histories.items), bool))
+
     def strike(self, scores: np.ndarray, histories: Histories) -> np.ndarray:
         """Set `scores` [rows, items] to -inf, in place, where an item is not eligible."""
         scores[:, ~self.allowed] = -np.inf
-        if self.remove_seen:
-            scores[histories.rows, histories.items] = -np.inf
+        seen = self.seen(histories)
+        scores[seen.rows, seen.items] = -np.inf
         return scores
 
 
@@ -48,28 +55,88 @@ def resolve_seen(seen: Seen, log: Log) -> Seen:
         raise InputError(f"seen is {seen!r}. Choose from: {', '.join(get_args(Seen))}.")
     if seen != "auto":
         return seen
-    return "removed" if log.histories.repeat_share < REPEATS_TO_KEEP_SEEN else "kept"
+    return "removed" if log.histories.target_repeat_share < REPEATS_TO_KEEP_SEEN else "kept"
 
 
 def eligible_scores(
-    model: Scorer, histories: Histories, eligible: Eligibility, at_least: int
+    model: Scorer, histories: Histories, eligible: Eligibility, depth: int
 ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-    """Batch by batch: the rows, their candidates [rows, C] and their scores, -inf where not eligible."""
-    n_items = model.log.n_items
-    probe = model.shortlist(histories.take(slice(0, 1)), eligible, at_least) if len(histories) > 1 else None
-    size = min(ROWS_PER_BATCH, max(1, CELLS_PER_BATCH // (n_items if probe is None else probe.shape[1])))
+    """Batch by batch: the rows, their candidates [rows, C] and their scores, -inf where not eligible.
+
+    Each row has at least `depth` candidates if that many are eligible. Their order does not depend on `depth`.
+    """
+    width = model.log.n_items
+    probe = model.shortlist(histories.take(slice(0, 1)), eligible, FIRST_SHORTLIST) if len(histories) > 1 else None
+    if probe is not None:
+        width = max(probe.shape[1], min(width, depth * SHORTLIST_GROWTH**2), 1)
+    size = min(ROWS_PER_BATCH, max(1, CELLS_PER_BATCH // width))
     starts = range(0, len(histories), size)
     for start in progress(starts, "Scoring") if len(starts) > 1 else starts:
         rows = slice(start, start + size)
         batch = histories.take(rows)
-        candidates = model.shortlist(batch, eligible, at_least)
+        candidates = model.shortlist(batch, eligible, FIRST_SHORTLIST)
         if candidates is None:
             scores = eligible.strike(model.score(batch), batch)
             yield rows, every_item(scores), scores
         else:
             scores = model.score(batch, np.maximum(candidates, 0))
             scores[candidates < 0] = -np.inf
-            yield rows, candidates, scores
+            yield rows, *_deepen(model, batch, eligible, depth, candidates, scores)
+
+
+def _deepen(
+    model: Scorer, batch: Histories, eligible: Eligibility, depth: int, candidates: np.ndarray, scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Append what ever longer shortlists add, each scored below the one before, until every row has `depth`."""
+    at_least = FIRST_SHORTLIST
+    while at_least < model.log.n_items:
+        found = (candidates >= 0).sum(axis=1)
+        short = np.flatnonzero((found < depth) & (found >= at_least))  # Fewer than were asked for are all there is.
+        if len(short) == 0:
+            break
+        at_least *= SHORTLIST_GROWTH
+        asked = batch.take(short)
+        longer = model.shortlist(asked, eligible, at_least)
+        if longer is None:  # The model would rather score the whole catalogue.
+            struck = eligible.strike(np.zeros((len(asked), model.log.n_items), np.float32), asked)
+            longer = np.where(struck == 0, every_item(struck), -1)
+        is_new = (longer >= 0) & ~ragged(candidates[short]).contains(np.arange(len(short))[:, None], longer)
+        added = np.where(is_new, longer, -1)
+        values = np.full(added.shape, -np.inf, np.float32)
+        values[is_new] = score_pairs(model, asked, ragged(added))
+        candidates = np.pad(candidates, [(0, 0), (0, added.shape[1])], constant_values=-1)
+        candidates[short, -added.shape[1] :] = added
+        values = _lowered(values, scores[short])
+        scores = np.pad(scores, [(0, 0), (0, added.shape[1])], constant_values=-np.inf)
+        scores[short, -added.shape[1] :] = values
+    return candidates, scores
+
+
+def _lowered(scores: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    """`scores` [rows, C], with each row moved down just enough to lie below its `earlier` ones."""
+    floor = earlier.min(axis=1, where=earlier > -np.inf, initial=np.inf, keepdims=True)
+    excess = np.maximum(scores.max(axis=1, keepdims=True) - floor + BETWEEN_SHORTLISTS, 0)
+    return np.minimum(scores - excess, np.nextafter(floor, -np.inf))
+
+
+def ragged(grid: np.ndarray) -> Histories:
+    """The items of `grid` [rows, C], without its -1s."""
+    return Histories.from_lengths((grid >= 0).sum(axis=1), grid[grid >= 0])
+
+
+def score_pairs(model: Scorer, histories: Histories, wanted: Histories) -> np.ndarray:
+    """float32, one for each item of `wanted`, whose rows go with those of `histories`.
+
+    Rows of one length are scored together. Padding would change the scores of a model whose candidates see each other.
+    """
+    scores = np.empty(len(wanted.items), np.float32)
+    size = min(ROWS_PER_BATCH, max(1, CELLS_PER_BATCH // model.log.n_items))
+    for length in np.unique(wanted.lengths[wanted.lengths > 0]):
+        alike = np.flatnonzero(wanted.lengths == length)
+        for rows in np.split(alike, range(size, len(alike), size)):
+            places = wanted.offsets[rows, None] + np.arange(length)
+            scores[places] = model.score(histories.take(rows), wanted.items[places])
+    return scores
 
 
 def every_item(scores: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Every model by name, and models from folders."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from priorrec.data.log import Log
@@ -28,6 +29,9 @@ MODELS = {
     "markov": "priorrec.models.baselines.markov:Markov",
     "counts": "priorrec.models.baselines.counts:Counts",
     "ease": "priorrec.models.baselines.ease:Ease",
+    "trending": "priorrec.models.baselines.rules:Trending",
+    "personal": "priorrec.models.baselines.rules:Personal",
+    "ranker": "priorrec.models.baselines.ranker:Ranker",
 }
 
 # A variant is a model with some settings changed.
@@ -66,6 +70,14 @@ def make_model(spec: ModelSpec, **settings: Any) -> Recommender:
         raise InputError(f"Unknown model '{spec}'. Give a model's folder, or one of: {', '.join(model_names())}.")
     model.name = name
     return model
+
+
+def make_templates(models: ModelSpec | Sequence[ModelSpec]) -> list[Recommender]:
+    """The unfitted models of a comparison, from one or several."""
+    specs = models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
+    if not specs:
+        raise InputError("Nothing to evaluate. Give at least one model.")
+    return [make_model(spec) for spec in specs]
 
 
 def is_saved_model(spec: ModelSpec) -> bool:

@@ -14,7 +14,7 @@ from priorrec.data.log import Log
 from priorrec.data.splits import Holdout, hold_out_last
 from priorrec.models.base import ModelConfig, Recommender, pick
 from priorrec.models.metrics import rank_in_scores
-from priorrec.models.ranking import resolve_seen
+from priorrec.models.ranking import Eligibility, resolve_seen
 from priorrec.parallel import map_ranges
 
 VALIDATION_USERS = 10_000
@@ -67,15 +67,13 @@ class ItemToItem(Recommender, Generic[Table]):
 
     def _validate(self, log: Log, holdout: Holdout, table: Table, options: Mapping[str, Any]) -> np.ndarray:
         """NDCG@10 for each decay and popularity weight. Few rows at a time, so that their scores stay in the cache."""
-        remove_seen = resolve_seen("auto", log) == "removed"
+        eligible = Eligibility(resolve_seen("auto", log) == "removed", np.ones(log.n_items, bool))
         priors = [weight * _log_counts(log) for weight in options["popularity"]]
 
         def totals(start: int, stop: int) -> list[float]:
             batch, sums = holdout.take(slice(start, stop)), []
             for decay in options["decay"]:
-                evidence = self._evidence(table, batch.histories, decay)
-                if remove_seen:
-                    evidence[batch.histories.rows, batch.histories.items] = -np.inf
+                evidence = eligible.strike(self._evidence(table, batch.histories, decay), batch.histories)
                 sums += [rank_in_scores(evidence + prior, batch).metric("ndcg@10").sum() for prior in priors]
             return sums
 

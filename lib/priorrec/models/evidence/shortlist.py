@@ -22,8 +22,8 @@ def shortlist(evidence: Evidence, histories: Histories, eligible: Eligibility, s
     def fill(start: int, stop: int) -> None:
         batch = histories.take(slice(start, stop))
         recent = Recent.of(batch, evidence.time_scale[0])
-        barred = batch.offsets if eligible.remove_seen else np.zeros_like(batch.offsets)
-        arguments = (recent.items, recent.relevance(), barred, batch.items, eligible.allowed, popular)
+        barred = eligible.seen(batch)
+        arguments = (recent.items, recent.relevance(), barred.offsets, barred.items, eligible.allowed, popular)
         _fill(candidates[start:stop], evidence.table, *arguments)
 
     map_ranges(fill, len(histories), ROWS_PER_TASK)

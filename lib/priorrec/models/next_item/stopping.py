@@ -25,7 +25,7 @@ class Validator:
         self.holdout = holdout.sample(int(VALIDATION_TARGETS / holdout.targets.lengths.mean()) + 1)
         targets = self.holdout.targets
         histories = self.holdout.histories.take(targets.rows)
-        removed = remove_seen & histories.contains(np.arange(len(histories)), targets.items)
+        removed = remove_seen & histories.targets().contains(np.arange(len(histories)), targets.items)
         self.ranked = np.flatnonzero((targets.items >= 0) & (histories.lengths > 0) & ~removed)
         histories = histories.take(self.ranked)
         self.batches = list(pack_queries(histories, max_length, device))
@@ -33,7 +33,7 @@ class Validator:
         size = max(64, SCORES_PER_CHUNK[device.type] // n_items)
         for start in range(0, len(histories), size):
             rows = slice(start, start + size)
-            seen = histories.take(rows).tail(histories.lengths.max() if remove_seen else 0)
+            seen = histories.take(rows).targets().tail(histories.lengths.max() if remove_seen else 0)
             answers = torch.from_numpy(targets.items[self.ranked[rows], None]).to(device, torch.int64)
             self.chunks.append((rows, answers, torch.from_numpy(seen.rows * n_items + seen.items).to(device)))
 
