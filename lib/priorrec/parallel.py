@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numba
 
+from priorrec.kernel_cache import cache_on_disk
 from priorrec.progress import progress
 
 T = TypeVar("T")
@@ -18,9 +19,9 @@ _local = threading.local()
 
 def kernel(function: Callable[..., T]) -> Callable[..., T]:
     """Compile a loop. It is cached on disk, so only the first run pays, and it runs without the GIL."""
-    return numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "arcp", "nsz"}, error_model="numpy")(
-        function
-    )
+    compiled = numba.njit(nogil=True, fastmath={"reassoc", "contract", "arcp", "nsz"}, error_model="numpy")(function)
+    cache_on_disk(compiled)
+    return compiled
 
 
 def thread_count() -> int:

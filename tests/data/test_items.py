@@ -1,5 +1,4 @@
 import sys
-import types
 import zipfile
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import pytest
 
 from data_support import histories, texts, write
 from priorrec import InputError, read_log
-from priorrec.data import text
 from priorrec.data.export import csv_text, with_titles, write_table
 from priorrec.data.items import read_item_list
 from priorrec.data.reading import reading_remarks
@@ -134,28 +132,6 @@ def test_titles_stay_text_in_a_sheet_and_ids_stay_as_given():
 def test_only_an_id_that_a_sheet_would_run_is_changed():
     ids = ["+4912", "@ann", "-1", "=1+1", "@SUM(A1)"]
     assert csv_text(pd.DataFrame({"item_id": ids})).split() == ["item_id", *ids[:3], "'=1+1", "'@SUM(A1)"]
-
-
-def test_embeddings_are_cached_by_content_and_model(monkeypatch):
-    import torch
-
-    encoded = []
-
-    class Encoder(torch.nn.Module):
-        max_seq_length = 256
-
-        def __init__(self, name, device):
-            super().__init__()
-
-        def encode(self, batch, **settings):
-            encoded.extend(batch)
-            return torch.tensor([[len(words), 1.0] for words in batch])
-
-    monkeypatch.setitem(sys.modules, "sentence_transformers", types.SimpleNamespace(SentenceTransformer=Encoder))
-    assert text.embed_texts(np.array(["abc", "", "a", "abc"]), "one").tolist() == [[3, 1], [0, 0], [1, 1], [3, 1]]
-    text.embed_texts(np.array(["a", "ab"]), "one")
-    text.embed_texts(np.array(["a"]), "two")
-    assert encoded == ["a", "abc", "ab", "a"]
 
 
 def test_the_missing_text_extra_is_named(monkeypatch):

@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -14,11 +15,18 @@ def test_worker_processes_finish_the_rest_when_one_piece_fails(tmp_path):
     assert "FileNotFoundError" in endings[paths[1]]
 
 
-def test_dask_runs_the_pieces_on_the_cluster_that_is_open(tmp_path):
+def test_a_killed_worker_fails_its_own_piece_and_no_other():
+    signals = [signal.SIGCONT, signal.SIGKILL, signal.SIGURG, signal.SIGWINCH]
+    endings = dict(workers.Workers(jobs=2).spread(signal.raise_signal, signals, "Signalling"))
+    assert endings == dict.fromkeys(signals) | {signal.SIGKILL: workers.KILLED}
+
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_dask_runs_the_pieces_on_the_cluster_that_is_open(tmp_path, size):
     distributed = pytest.importorskip("distributed")
     paths = [tmp_path / name for name in "abc"]
     loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
-    with distributed.Client(processes=False, n_workers=2, threads_per_worker=1, **loopback) as client:
+    with distributed.Client(processes=False, n_workers=size, threads_per_worker=1, **loopback) as client:
         assert dict(workers.Workers(backend="dask").spread(Path.touch, paths, "Touching")) == dict.fromkeys(paths)
         assert sum(worker.state.executed_count for worker in client.cluster.workers.values()) == 3
     assert all(path.exists() for path in paths)
@@ -26,7 +34,7 @@ def test_dask_runs_the_pieces_on_the_cluster_that_is_open(tmp_path):
 
 @pytest.mark.parametrize(("visible", "expected"), [(None, ["0", "1", "2", "0"]), ("4,6,7", ["4", "6", "7", "4"])])
 def test_workers_take_the_gpus_in_turn_and_a_freed_one_first(tmp_path, monkeypatch, visible, expected):
-    monkeypatch.setenv("PRIORREC_CACHE", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 3)
     monkeypatch.setattr(torch.cuda, "is_initialized", lambda: False)
 

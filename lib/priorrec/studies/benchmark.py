@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from priorrec.models.base import Recommender
 from priorrec.models.registry import ModelSpec
 from priorrec.registry import choose
 from priorrec.storage import PathLike, read_json
-from priorrec.studies.identity import check_names, checkpoint_digest, portable_model, text_digest
+from priorrec.studies.identity import check_names, checkpoint_digest, making_digest, portable_model, text_digest
 from priorrec.studies.protocols import changes_from_default, protocol_for
 from priorrec.studies.records import CELL, file_name, portable, results_folder, store
 from priorrec.studies.workers import Report, Workers
@@ -47,6 +48,10 @@ class Cell:
             "seeds": self.seeds,
         }
 
+    @cached_property
+    def making(self) -> str:
+        return making_digest(evaluate, self.model, self.log)
+
     def differences(self) -> list[str]:
         """Where the stored file disagrees with this cell."""
         record = read_json(self.path, CELL)
@@ -59,7 +64,11 @@ class Cell:
         result["slices"] = {
             name: {field: figures[field] for field in SLICE_FIELDS} for name, figures in result["slices"].items()
         }
-        store(self.path, CELL, result | self.identity | {"options": self.protocol.to_dict()} | outcome)
+        store(
+            self.path,
+            CELL,
+            result | self.identity | {"making": self.making, "options": self.protocol.to_dict()} | outcome,
+        )
 
     def __str__(self) -> str:
         return self.path.relative_to(self.folder).as_posix().removesuffix(".json")
@@ -115,6 +124,7 @@ def _pairs(log: Log, models: Sequence[Recommender], texts: Sequence[bool]) -> It
 
 
 def _is_stored(cell: Cell) -> bool:
+    """One that other code made is to be run again."""
     if not cell.path.exists():
         return False
     if differences := cell.differences():
@@ -122,7 +132,7 @@ def _is_stored(cell: Cell) -> bool:
             f"{cell.path} differs from this run in its {' and '.join(differences)}. "
             "Replace it with --redo, or choose another folder."
         )
-    return True
+    return read_json(cell.path, CELL).get("making") == cell.making
 
 
 def _headline(path: Path) -> str:

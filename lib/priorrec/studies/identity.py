@@ -2,13 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from priorrec.data.hub import find_pretrained
 from priorrec.data.log import Log
 from priorrec.errors import InputError
 from priorrec.files import user_path
+from priorrec.fingerprint import fingerprint
 from priorrec.models.base import Recommender
 from priorrec.models.checkpoint import SHIPPED
 from priorrec.models.registry import ModelSpec, make_model
@@ -36,6 +38,13 @@ def checkpoint_digest(model: Recommender) -> str | None:
     if not getattr(model.config, "pretrained", True) or not description.exists():
         return None
     return Path(read_json(description, "checkpoint")["arrays"]).stem.removeprefix("checkpoint-")
+
+
+def making_digest(procedure: Callable[..., object], model: Recommender, log: Log) -> str:
+    """Identifies what no setting does: the code that makes a result, and the outside models that it reads."""
+    backbone = getattr(model.config, "backbone", None)
+    version = backbone and find_pretrained(backbone, "language model").version
+    return fingerprint(procedure, type(model), type(log), version, log.catalog.content_vectors)
 
 
 def portable_model(spec: ModelSpec, **settings: Any) -> Recommender:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from priorrec.fingerprint import fingerprint
+from priorrec.priors.registry import PRIORS, prior_class
 from priorrec.registry import resolve
 from priorrec.storage import read_json
 from priorrec.studies.design import Arm, Size
@@ -20,19 +22,22 @@ class Pretraining:
     model: str
     preset: str
     recipe: Recipe
+    code: str  # Its fingerprint when the run was planned, which a worker need not work out again.
     out: Path
 
     @classmethod
     def plan(cls, model: str, arm: Arm, size: Size, out: Path) -> Self:
         preset, changes = size.recipes[model]
-        recipe = resolve(TASKS, model, "model to pretrain").presets[preset]
-        recipe = recipe.replace(**changes).replace(**arm.recipe or {})
+        task = resolve(TASKS, model, "model to pretrain")
+        recipe = task.presets[preset].replace(**changes).replace(**arm.recipe or {})
         steps, warmup = max(1, round(recipe.train.steps * arm.budget)), round(recipe.train.warmup * min(arm.budget, 1))
-        return cls(model, preset, recipe.replace(train={"steps": steps, "warmup": warmup}), out)
+        code = fingerprint(pretrain, task, *map(prior_class, PRIORS))
+        return cls(model, preset, recipe.replace(train={"steps": steps, "warmup": warmup}), code, out)
 
     @property
     def folder(self) -> Path:
-        return self.out / "cache" / "pretraining" / f"{self.model}-{digest(self.preset, self.recipe.to_dict())}"
+        name = f"{self.model}-{digest(self.preset, self.recipe.to_dict(), self.code)}"
+        return self.out / "cache" / "pretraining" / name
 
     def run(self) -> None:
         """Start the run, continue it, or find it finished."""

@@ -18,7 +18,7 @@ from priorrec.models.registry import make_model
 from priorrec.provenance import provenance
 from priorrec.storage import load_bundle, save_bundle
 from priorrec.studies.design import KEPT_METRICS, Arm, Size, Study
-from priorrec.studies.identity import checkpoint_digest, digest, portable_model, text_digest
+from priorrec.studies.identity import checkpoint_digest, digest, making_digest, portable_model, text_digest
 from priorrec.studies.pretraining import Pretraining
 from priorrec.studies.protocols import protocol_for
 from priorrec.studies.variations import cut_log, shuffle_histories, thin_training
@@ -52,7 +52,8 @@ class Trial:
         cut = self.arm.users and (self.arm.users, self.size.scored_users)
         data = self.log.sha256, text_digest(self.log), cut, float(self.arm.share)
         protocol = self.protocol.replace(negatives=None).to_dict()
-        return digest(self.model.family, self.model.config.to_dict(), weights, data, protocol, self.size.seeds)
+        making = making_digest(run_trials, self.model, self.log)
+        return digest(self.model.family, self.model.config.to_dict(), weights, data, protocol, self.size.seeds, making)
 
     @cached_property
     def folder(self) -> Path:

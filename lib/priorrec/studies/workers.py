@@ -1,26 +1,30 @@
-"""Independent pieces of work, spread over cores, GPUs or machines by joblib."""
+"""Independent pieces of work, spread over cores, GPUs or machines by joblib or Dask."""
 
 import contextlib
 import functools
+import getpass
 import itertools
 import os
 import socket
+import tempfile
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 import filelock
 import joblib
 
 from priorrec.config import Config, setting
-from priorrec.data.cache import cache_folder
 from priorrec.errors import InputError, import_extra
 from priorrec.progress import progress
 
 T = TypeVar("T")
 Report = Callable[[str], None]
+KILLED = "Its worker was killed, perhaps for want of memory. Run the same command again, with fewer --jobs."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,20 +39,52 @@ class Workers(Config):
         """
         if not pieces:
             return
-        # joblib replaces a worker whose memory has grown, between two pieces. Nothing is lost by that.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
-        # Mapped arrays would be read-only, and numba would compile every kernel again for them.
-        with _dask(self.jobs) if self.backend == "dask" else joblib.parallel_config("loky", max_nbytes=None):
-            jobs = self.jobs if self.backend == "local" else -1  # A cluster's size is its own.
-            parallel = joblib.Parallel(jobs, batch_size=1, return_as="generator_unordered")
-            driver = (socket.gethostname(), os.getpid())
-            endings = parallel(joblib.delayed(_attempt)(work, *entry, driver) for entry in enumerate(pieces))
+        waiting = dict(enumerate(pieces))
+        with _dask(self.jobs) if self.backend == "dask" else contextlib.nullcontext() as client:
+            endings = _on_cluster(client, work, waiting) if client else _on_machine(self.jobs, work, waiting)
             for at, failure in progress(endings, title, len(pieces)):
                 yield pieces[at], failure
 
 
+def _on_machine(jobs: int, work: Callable[[T], object], waiting: dict[int, T]) -> Iterator[tuple[int, str | None]]:
+    """A killed worker takes the whole pool with it. The pieces left then run one at a time, which finds the cause."""
+    # joblib replaces a worker whose memory has grown, between two pieces. Nothing is lost by that.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
+    # Mapped arrays would be read-only, and numba would compile every kernel again for them.
+    options = {"backend": "loky", "max_nbytes": None, "batch_size": 1, "return_as": "generator_unordered"}
+
+    def run(places: list[int]) -> Iterator[tuple[int, str | None]]:
+        calls = [joblib.delayed(_attempt)(work, at, waiting[at], _process()) for at in places]
+        for at, failure in joblib.Parallel(jobs, **options)(calls):
+            del waiting[at]
+            yield at, failure
+
+    with contextlib.suppress(BrokenExecutor):
+        yield from run(list(waiting))
+    for at in list(waiting):
+        try:
+            yield from run([at])
+        except BrokenExecutor:
+            yield at, KILLED
+
+
+def _on_cluster(client: Any, work: Callable[[T], object], waiting: dict[int, T]) -> Iterator[tuple[int, str | None]]:
+    """Not through joblib, which would run the pieces in this process if the cluster has one worker."""
+    distributed = import_extra("distributed", "dask")
+    places = {client.submit(_attempt, work, at, piece, _process(), pure=False): at for at, piece in waiting.items()}
+    for ended in distributed.as_completed(places):
+        try:
+            yield ended.result()
+        except distributed.KilledWorker:
+            yield places[ended], KILLED
+
+
+def _process() -> tuple[str, int]:
+    return socket.gethostname(), os.getpid()
+
+
 def _attempt(work: Callable[[T], object], at: int, piece: T, driver: tuple[str, int]) -> tuple[int, str | None]:
-    if (socket.gethostname(), os.getpid()) != driver:
+    if _process() != driver:
         claim_gpu()
     try:
         work(piece)
@@ -76,7 +112,7 @@ def claim_gpu() -> filelock.BaseFileLock | None:
 
 def _claim_slot() -> tuple[int, filelock.BaseFileLock]:
     """The lowest number that no live process on this machine holds. It is ours while we keep the lock."""
-    folder = cache_folder() / "workers"
+    folder = Path(tempfile.gettempdir()) / f"priorrec-workers-{getpass.getuser()}"  # The cache may be read-only.
     folder.mkdir(parents=True, exist_ok=True)
     for slot in itertools.count():
         lock = filelock.FileLock(folder / f"{socket.gethostname()}-{slot}.lock", thread_local=False)
@@ -87,13 +123,14 @@ def _claim_slot() -> tuple[int, filelock.BaseFileLock]:
 
 
 @contextlib.contextmanager
-def _dask(jobs: int) -> Iterator[None]:
+def _dask(jobs: int) -> Iterator[Any]:
     """The current client, else the scheduler at `$DASK_SCHEDULER_ADDRESS`, else a cluster on this machine."""
     distributed = import_extra("distributed", "dask")
     with contextlib.ExitStack() as stack:
         try:
-            distributed.get_client()
+            client = distributed.get_client()
         except ValueError:
             own = {"n_workers": jobs, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-            stack.enter_context(distributed.Client(**({} if os.environ.get("DASK_SCHEDULER_ADDRESS") else own)))
-        yield stack.enter_context(joblib.parallel_config("dask"))
+            options = {} if os.environ.get("DASK_SCHEDULER_ADDRESS") else own
+            client = stack.enter_context(distributed.Client(**options))
+        yield client

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from priorrec.data.hub import find_pretrained
 from priorrec.data.log import Log
 from priorrec.devices import seeded
 from priorrec.errors import InputError
@@ -93,25 +94,21 @@ def _open_backbone(config: LanguageModelConfig) -> Any:
     import transformers
 
     on_gpu = config.device != "cpu" and torch.cuda.is_available()
-    try:
-        settings = transformers.AutoConfig.from_pretrained(config.backbone, trust_remote_code=False)
+    source = find_pretrained(config.backbone, "language model")
+    safely = {"trust_remote_code": False, "local_files_only": source.offline}
+    with source.loading("language model"):
+        settings = transformers.AutoConfig.from_pretrained(source.location, **safely)
         for name in ("attention_dropout", "attn_pdrop"):
             if hasattr(settings, name):
                 setattr(settings, name, config.attention_dropout)
         model = transformers.AutoModelForCausalLM.from_pretrained(
-            config.backbone,
+            source.location,
             config=settings,
             dtype="auto" if on_gpu else torch.float32,
             attn_implementation="eager",  # The one that returns its weights; histories are short.
             use_safetensors=True,
-            trust_remote_code=False,
+            **safely,
         )
-    except (OSError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(
-            f"Cannot open the language model '{config.backbone}': {cause} Give the hub name or the folder of a causal "
-            "model with safetensors weights."
-        ) from error
     backbone = model.base_model.eval()
     # Packed histories rely on causality, and the hub also serves encoders under the causal classes.
     inputs = torch.randn(2, 2, backbone.get_input_embeddings().embedding_dim, dtype=backbone.dtype)
