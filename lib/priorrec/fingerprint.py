@@ -39,7 +39,8 @@ INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]")
 
 
 def fingerprint(*roots: object) -> str:
-    digest, seen = hashlib.sha256(), {}
+    digest = hashlib.sha256()
+    seen: dict[int, tuple[int, object]] = {}
     pending = list(roots)
     own = {"priorrec", *(str(getattr(root, "__module__", "")).partition(".")[0] for root in roots if callable(root))}
     while pending:

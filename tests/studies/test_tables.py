@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
-from priorrec import InputError, read_log
+from priorrec import InputError, evaluate, read_log, run_study
 from priorrec.cli import app
+from priorrec.models.baselines.popularity import Popularity
+from priorrec.storage import read_json
 from priorrec.studies.benchmark import run_benchmark
 from priorrec.studies.frames import benchmark_frame, quoted_frame, study_summaries
 from priorrec.studies.records import STORED
@@ -19,6 +21,7 @@ from priorrec.studies.registry import STUDIES
 from priorrec.studies.tables.benchmarks import benchmark_tables
 from priorrec.studies.tables.export import export_results
 from priorrec.studies.tables.markup import Bold, Table
+from priorrec.studies.tables.studies import study_tables
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -44,6 +47,19 @@ def test_every_study_has_a_finished_stored_run_and_a_finding():
     assert set(re.findall(r"^\| `([\w-]+)` \|", (DOCS / "studies.md").read_text(encoding="utf-8"), re.M)) >= set(
         STUDIES
     )
+
+
+def test_a_study_calls_a_result_what_the_benchmark_and_the_evaluator_call_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(Popularity, "uses_text", True)
+    demo, labels = read_log("demo"), ["pop + text", "markov"]
+    rows = run_study("sampling", tmp_path, "smoke", models=["pop", "markov"])
+    evaluation = evaluate(demo, ["pop", "markov"])
+    run_benchmark([demo], ["pop", "markov"], tmp_path / "cells", text="with")
+    assert set(rows["label"]) == set(benchmark_frame(tmp_path / "cells")["label"]) == set(labels)
+    assert evaluation.to_frame()["label"].tolist() == evaluation.slice_table().columns[1:].tolist() == labels
+    (table,) = study_tables([read_json(tmp_path / "sampling/demo.smoke.json", "study")])
+    assert {row[0] for row in table.rows} == set(labels)
+    assert "from 'pop + text'" in table.markdown()
 
 
 def test_stored_results_hold_no_path_of_the_machine_that_made_them():

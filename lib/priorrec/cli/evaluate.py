@@ -49,6 +49,7 @@ def evaluate(
     say(*reading_remarks(log))
     typer.echo(json.dumps(evaluation.to_dict(), indent=1) if as_json else repr(evaluation))
     if slices and not as_json:
-        for table in (evaluation.slice_table(), evaluation.to_frame().filter(regex="coverage|bias|head_share")):
+        lists = evaluation.to_frame().set_index("label").rename_axis("model").filter(regex="coverage|bias|head_share")
+        for table in (evaluation.slice_table(), lists):
             if not table.empty:
                 typer.echo(f"\n{table.round(4).to_string()}")

@@ -40,20 +40,31 @@ def find_pretrained(name: str, what: str, usual_owner: str | None = None) -> Pre
     return _on_hub(name, what)
 
 
+def local_version(name: str) -> str | None:
+    """The version that is on this machine, if one is. The hub is not asked."""
+    if (folder := user_path(name)).is_dir():
+        return _digest(folder)
+    from huggingface_hub import try_to_load_from_cache
+
+    with contextlib.suppress(ValueError):  # Not a name that the hub could have.
+        for file in FIRST_FILES:
+            if isinstance(copy := try_to_load_from_cache(name, file), str):
+                return Path(copy).parent.name
+    return None
+
+
 def _on_hub(name: str, what: str) -> Pretrained:
-    import huggingface_hub as hub
+    from huggingface_hub import constants
     from huggingface_hub.errors import HFValidationError
 
+    copy = local_version(name)
     try:
-        copies = [path for file in FIRST_FILES if isinstance(path := hub.try_to_load_from_cache(name, file), str)]
+        commit = _latest_commit(name, PATIENCE_WITH_A_COPY if copy else constants.HF_HUB_ETAG_TIMEOUT)
     except HFValidationError as error:
         raise InputError(f"There is no folder '{name}' with a {what}. Check the path, or give a hub name.") from error
-    timeout = PATIENCE_WITH_A_COPY if copies else hub.constants.HF_HUB_ETAG_TIMEOUT
-    try:
-        return Pretrained(name, _latest_commit(name, timeout), offline=False)
     except Exception as error:  # Which HTTP library raises it depends on the hub client's release.
-        if copies:
-            return Pretrained(name, Path(copies[0]).parent.name, offline=True)
+        if copy:
+            return Pretrained(name, copy, offline=True)
         if getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404):
             raise InputError(
                 f"The {what} '{name}' is neither a folder nor a model that the hub gives you. "
@@ -62,6 +73,7 @@ def _on_hub(name: str, what: str) -> Pretrained:
         raise InputError(
             f"Cannot fetch the {what} '{name}': the hub is down, slow or out of reach. Try again, or give a folder."
         ) from error
+    return Pretrained(name, commit, offline=False)
 
 
 def _latest_commit(name: str, timeout: float) -> str:

@@ -21,7 +21,7 @@ class Backtest(Evaluation):
         figures = [[cut[metric] for cut in result["cuts"]] for result in self.results]
         rows = zip((cut["lists"] for cut in self.cuts), *figures, strict=True)
         index = pd.Index([cut["cut"] for cut in self.cuts], name="cut")
-        return pd.DataFrame(list(rows), index, ["lists", *(result["model"] for result in self.results)])
+        return pd.DataFrame(list(rows), index, ["lists", *map(label_of, self.results)])
 
     @property
     def caption(self) -> str:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import html
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,9 +28,9 @@ class Evaluation:
         return dataclasses.asdict(self)
 
     def to_frame(self) -> pd.DataFrame:
-        """Every metric, the lists' coverage and popularity, and the seconds taken, indexed by model."""
+        """Every metric, the lists' coverage and popularity, and the seconds taken, by the model's name."""
         rows = [
-            {"model": result["model"], **result["metrics"], **result.get("lists", {})}
+            {"model": result["model"], "label": label_of(result), **result["metrics"], **result.get("lists", {})}
             | {f"{phase}_seconds": seconds for phase, seconds in result["seconds"].items()}
             for result in self.results
         ]
@@ -44,7 +45,7 @@ class Evaluation:
             [figures["users"], *(result["slices"][name][metric] for result in self.results)]
             for name, figures in slices.items()
         ]
-        columns = ["users", *(result["model"] for result in self.results)]
+        columns = ["users", *map(label_of, self.results)]
         return pd.DataFrame(rows, pd.Index(list(slices), name="slice"), columns)
 
     @property
@@ -85,7 +86,8 @@ def _as_html(part: str | pd.DataFrame) -> str:
     return part.to_html(index=False, border=0)
 
 
-def label_of(result: dict[str, Any]) -> str:
+def label_of(result: Mapping[str, Any]) -> str:
+    """What every table, figure and page calls a result, a stored cell or a trial."""
     return result["model"] + (" + text" if result["text"] else "")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from priorrec.evaluation.protocol import Protocol, describe_protocol
+from priorrec.evaluation.report import label_of
 from priorrec.storage import PathLike, read_json
 from priorrec.studies.protocols import protocol_name
 from priorrec.studies.records import STORED, read_cells, read_studies
@@ -83,14 +84,25 @@ def study_rows(records: Sequence[Record]) -> pd.DataFrame:
     rows = [
         {"study": record["study"], "size": record["size"], "log": record["data"]["name"]}
         | {name: trial[name] for name in ("series", "arm", "x", "text", "users", "seconds")}
-        | {"reference": trial.get("reference", False), **figures, **_origin(trial, record["data"])}
+        | {
+            "label": label_of(trial),
+            "reference": trial.get("reference", False),
+            **figures,
+            **_origin(trial, record["data"]),
+        }
         for record in records
         for trial in record["trials"]
         for figures in _trial_figures(trial)
     ]
-    place, numbers = ["study", "size", "log", "series", "arm", "x"], ESTIMATE_COLUMNS + DIFFERENCE_COLUMNS
+    place, numbers = ["study", "size", "log", "series", "label", "arm", "x"], ESTIMATE_COLUMNS + DIFFERENCE_COLUMNS
     frame = pd.DataFrame(rows, columns=[*place, *numbers, "reference", "text", "users", "seconds", *ORIGIN_COLUMNS])
     return frame.astype(dict.fromkeys(["x", *numbers[1:]], float))
+
+
+def reference_name(rows: pd.DataFrame, reference: str) -> str:
+    """What a study's differences are from, in quotes: an arm, or a model under the labels that it has in `rows`."""
+    labels = [] if reference in set(rows["arm"]) else rows.loc[rows["series"] == reference, "label"]
+    return " or ".join(f"'{name}'" for name in dict.fromkeys(labels) or [reference])
 
 
 def study_summaries(folder: PathLike | None = None) -> pd.DataFrame:
@@ -126,7 +138,7 @@ def _estimates(result: Record) -> list[tuple[str, float, float, float]]:
 def _placed_cells(folder: PathLike | None) -> Iterator[tuple[Record, dict[str, Any]]]:
     """Each stored cell, with its values of `CELL_COLUMNS`."""
     for cell in read_cells(folder):
-        log, label = cell["data"]["name"], cell["model"] + (" + text" if cell["text"] else "")
+        log, label = cell["data"]["name"], label_of(cell)
         protocol = protocol_name(Protocol.from_dict(cell["options"]), log)
         yield cell, dict(zip(CELL_COLUMNS, (protocol, log, cell["model"], cell["text"], label), strict=True))
 

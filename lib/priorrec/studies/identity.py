@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from priorrec.data.hub import find_pretrained
+from priorrec.data.hub import local_version
 from priorrec.data.log import Log
 from priorrec.errors import InputError
 from priorrec.files import user_path
@@ -43,7 +43,7 @@ def checkpoint_digest(model: Recommender) -> str | None:
 def making_digest(procedure: Callable[..., object], model: Recommender, log: Log) -> str:
     """Identifies what no setting does: the code that makes a result, and the outside models that it reads."""
     backbone = getattr(model.config, "backbone", None)
-    version = backbone and find_pretrained(backbone, "language model").version
+    version = backbone and local_version(backbone)
     return fingerprint(procedure, type(model), type(log), version, log.catalog.content_vectors)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from priorrec.data.log import Log
 from priorrec.evaluation.evaluator import Exam
 from priorrec.evaluation.protocol import Protocol
+from priorrec.evaluation.report import label_of
 from priorrec.models.base import Recommender
 from priorrec.models.metrics import METRICS
 from priorrec.models.registry import make_model
@@ -69,7 +70,8 @@ class Trial:
         return description, arrays["per_user"]
 
     def __str__(self) -> str:
-        return f"{self.log.name}, {self.series}, {self.arm.label}"
+        label = label_of({"model": self.model.name, "text": self.log.catalog.has_content})
+        return f"{self.log.name}, {label}, {self.arm.label}"
 
 
 def run_trials(trials: Sequence[Trial]) -> None:

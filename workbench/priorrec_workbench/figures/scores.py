@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from priorrec.evaluation.report import Evaluation
+from priorrec.evaluation.report import Evaluation, label_of
 from priorrec_workbench.style import BLUE, INK, VERMILION, model_colour, new_figure, plain
 
 BAR_HEIGHT = 24
@@ -60,10 +60,7 @@ def interval_bars(frame: pd.DataFrame, title: str, metric: str) -> go.Figure:
 
 
 def evaluation_bars(evaluation: Evaluation, metric: str = "ndcg@10") -> go.Figure:
-    rows = [
-        (result["model"] + (" + text" if result["text"] else ""), result["metrics"][metric], *result["ci95"][metric])
-        for result in evaluation.results
-    ]
+    rows = [(label_of(result), result["metrics"][metric], *result["ci95"][metric]) for result in evaluation.results]
     frame = pd.DataFrame(rows, columns=["label", "value", "low", "high"])
     return interval_bars(frame, "Accuracy on held-out events", metric)
 

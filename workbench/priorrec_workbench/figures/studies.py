@@ -14,7 +14,7 @@ def study_figure(rows: pd.DataFrame, title: str, factor: str, metric: str, quote
     has_intervals = rows["low"].notna().any()
     axis = f"{metric_title(metric)}{', with 95% interval' if has_intervals else ''}"
     figure = new_figure(title, factor[:1].upper() + factor[1:], axis, 340, legend=True)
-    groups = rows.groupby("series", sort=False)
+    groups = rows.groupby("label", sort=False)
     for at, (series, part) in enumerate(groups):
         shift = SPREAD * (at - (len(groups) - 1) / 2) / len(groups)
         for numeric, points in part.groupby(part["x"].notna()):

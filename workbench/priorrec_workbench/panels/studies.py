@@ -7,7 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from priorrec.errors import InputError
-from priorrec.studies.frames import quoted_study_frame, study_frame, study_summaries
+from priorrec.studies.frames import quoted_study_frame, reference_name, study_frame, study_summaries
 from priorrec.studies.registry import SIZES, STUDIES
 from priorrec_workbench import blocks, logs
 from priorrec_workbench.blocks import Block, Row
@@ -97,7 +97,8 @@ def study_view(summary: pd.Series, rows: pd.DataFrame, metric: str) -> Iterator[
         f"Size {summary['size']}: {summary['size_note']} {summary['done']} of {summary['trials']} trials, on "
         f"{' and '.join(rows['hardware'].unique())}.{caveat}\n" + "\n".join(rows["caption"].unique()[:4])
     )
-    yield blocks.folded(f"Figures, and paired differences from {summary['reference']}", _table(rows, summary, metric))
+    title = f"Figures, and paired differences from {reference_name(rows, summary['reference'])}"
+    yield blocks.folded(title, _table(rows, summary, metric))
 
 
 def _table(rows: pd.DataFrame, summary: pd.Series, metric: str) -> Markup:
@@ -107,7 +108,7 @@ def _table(rows: pd.DataFrame, summary: pd.Series, metric: str) -> Markup:
         return f"{row.difference:+.4f} ({row.difference_low:+.4f} to {row.difference_high:+.4f})"
 
     columns = ["Log", "Model", summary["factor"].capitalize(), metric_title(metric), "Difference (95% interval)"]
-    cells = [(row.log, row.series, row.arm, f"{row.value:.4f}", difference(row)) for row in rows.itertuples()]
+    cells = [(row.log, row.label, row.arm, f"{row.value:.4f}", difference(row)) for row in rows.itertuples()]
     return blocks.table(pd.DataFrame(cells, columns=columns), numeric=columns[3:])
 
 

@@ -29,7 +29,7 @@ STUDIES_HEAD = """# Study results
 
 `priorrec table --studies` writes this page from the records that `priorrec study` stores. ± is half of a 95% bootstrap
 interval over users. **Bold** marks a difference whose interval leaves out zero. The intervals do not cover the chance
-in training, which the arms named "another seed" show.
+in training, which the arms named "another seed" show. `+ text` rows read item text; the others see only the events.
 """
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from priorrec.studies.frames import Record, quoted_study_frame, study_rows
+from priorrec.studies.frames import Record, quoted_study_frame, reference_name, study_rows
 from priorrec.studies.tables.markup import Bold, Table, figure
 
 # What a pretraining run measured, if a study's trials have it: the column's title and format.
@@ -27,7 +27,7 @@ def study_tables(records: Sequence[Record], metrics: Sequence[str] = ()) -> list
 
 def _table(records: Sequence[Record], metric: str) -> Table:
     study, rows = records[0], study_rows(records)
-    rows = rows.assign(place=list(zip(rows["series"], rows["arm"], strict=True)))
+    rows = rows.assign(place=list(zip(rows["label"], rows["arm"], strict=True)))
     places = list(dict.fromkeys(rows["place"]))
     columns = {name: {place: place[at] for place in places} for at, name in enumerate(("model", study["factor"]))}
     for name, (title, form) in PRETRAINING_COLUMNS.items():
@@ -36,9 +36,10 @@ def _table(records: Sequence[Record], metric: str) -> Table:
     rows = rows[rows["metric"] == metric]
     columns |= {log: {row.place: _entry(row) for row in part.itertuples()} for log, part in rows.groupby("log")}
     planned = sum(record["planned"] for record in records)
+    reference = reference_name(rows, study["reference"])
     sentences = [
         study["question"],
-        f"{metric.upper()}; in brackets, the 95% interval of the paired difference from '{study['reference']}'.",
+        f"{metric.upper()}; in brackets, the 95% interval of the paired difference from {reference}.",
         f"Size {study['size']}: {study['size_note']}",
         *([f"Only {len(rows)} of {planned} trials are done."] if len(rows) < planned else []),
         *_settings(rows),
@@ -63,8 +64,6 @@ def _settings(rows: pd.DataFrame) -> Iterator[str]:
     varied = ", or as the row says" if rows["caption"].nunique() > len(captions) else ""
     for protocol, logs in captions.str.rpartition(": ").groupby(2, sort=False)[0]:
         yield f"{', '.join(logs)}: {protocol}{varied}."
-    if with_text := sorted(set(rows.loc[rows["text"], "log"])):
-        yield f"Models that read item text have it on {', '.join(with_text)}."
     yield f"Hardware: {', '.join(sorted(set(rows['hardware'])))}."
 
 
