@@ -24,9 +24,12 @@ _PUBLIC = {
     "BehaviourPrior": "priors.behaviour",
     "BlockModelPrior": "priors.hdcsbm",
     "MarkovPrior": "priors.markov",
+    "Ranged": "priors.sources",
+    "Mixture": "priors.sources",
     "fit_prior": "priors.matching",
     "bayes_gap": "evaluation.bayes",
     "run_study": "studies.runner",
+    "Watch": "training.monitors",
     "pretrain": "training.pretrain",
 }
 __all__ = list(_PUBLIC)

@@ -68,7 +68,7 @@ class Config:
         return dataclasses.replace(self, **changes)
 
     def to_dict(self) -> dict[str, Any]:
-        return {field.name: _json_form(getattr(self, field.name)) for field in dataclasses.fields(self)}
+        return {field.name: json_form(getattr(self, field.name)) for field in dataclasses.fields(self)}
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
@@ -76,7 +76,10 @@ class Config:
 
 
 def parse_settings(changes: list[str]) -> dict[str, Any]:
-    """`["train.steps=5"]` becomes `{"train": {"steps": 5}}`. A value is JSON, or else plain text."""
+    """`["train.steps=5"]` becomes `{"train": {"steps": 5}}`. A value is JSON, or else plain text.
+
+    A text that also has parts names their class, as in `prior=markov prior.alpha=0.1`.
+    """
     settings: dict[str, Any] = {}
     for change in changes:
         path, equals, text = change.partition("=")
@@ -85,28 +88,36 @@ def parse_settings(changes: list[str]) -> dict[str, Any]:
         *parents, name = path.split(".")
         level = settings
         for parent in parents:
-            level = level.setdefault(parent, {})
-            if not isinstance(level, dict):
-                raise InputError(f"'{parent}' was given both a value and parts. Keep one of the two settings.")
+            level[parent] = _as_parts(parent, level.get(parent, {}))
+            level = level[parent]
         try:
-            level[name] = json.loads(text)
+            value = json.loads(text)
         except ValueError:
-            level[name] = text
+            value = text
+        level[name] = level[name] | _as_parts(name, value) if isinstance(level.get(name), dict) else value
     return settings
+
+
+def _as_parts(name: str, value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict | str):
+        raise InputError(f"'{name}' was given both a value and parts. Keep one of the two settings.")
+    return value if isinstance(value, dict) else {"class": value}
 
 
 def setting_texts(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     """The inverse of `parse_settings`."""
-    for name, value in settings.items():
+    for name, value in json_form(settings).items():
         if isinstance(value, Mapping):
             yield from setting_texts(value, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}={json.dumps(value)}"
 
 
-def _json_form(value: Any) -> Any:
+def json_form(value: Any) -> Any:
     if isinstance(value, Spec):
         return value.to_json()
+    if isinstance(value, Mapping):
+        return {name: json_form(part) for name, part in value.items()}
     return value.to_dict() if isinstance(value, Config) else value
 
 
@@ -137,6 +148,8 @@ def _checked(name: str, value: Any, hint: Any) -> Any:
         return os.fspath(value)
     if issubclass(hint, Spec):
         return hint.of(value)
+    if isinstance(value, Spec):
+        raise InputError(f"{name} is {value!r}; it takes one value. To draw it, write pr.Ranged(PRIOR, {name}=...).")
     if issubclass(hint, Config) and isinstance(value, Mapping):
         return hint.from_dict(value)
     if hint in (int, float):

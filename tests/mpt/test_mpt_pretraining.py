@@ -19,7 +19,7 @@ SHORT = {"short_length": 8, "short_share": 0.5}
 
 
 def tokens(recipe):
-    return recipe.chains * recipe.prior.length * recipe.train.accumulate * recipe.train.steps
+    return recipe.chains * recipe.prior.settings["length"] * recipe.train.accumulate * recipe.train.steps
 
 
 def test_the_paper_preset_is_the_published_one():

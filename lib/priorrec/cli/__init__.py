@@ -8,6 +8,7 @@ import sys
 
 import typer
 
+from priorrec.cli._imports import with_imports
 from priorrec.errors import InputError
 from priorrec.terminal import PrintableStream, printable
 
@@ -20,7 +21,7 @@ app = typer.Typer(
 # A command is a public module of this package, with a function of the same name.
 for module in pkgutil.iter_modules(__path__):
     if not module.name.startswith("_"):
-        app.command()(pkgutil.resolve_name(f"{__name__}.{module.name}:{module.name}"))
+        app.command()(with_imports(pkgutil.resolve_name(f"{__name__}.{module.name}:{module.name}")))
 
 
 def main() -> None:

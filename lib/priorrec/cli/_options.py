@@ -13,6 +13,7 @@ from typer import Option
 
 from priorrec.config import parse_settings
 from priorrec.errors import InputError
+from priorrec.files import user_path
 from priorrec.terminal import printable
 
 if TYPE_CHECKING:
@@ -90,13 +91,21 @@ def make_models(specs: Sequence[str], changes: list[str] | None) -> list["Recomm
     """Each change goes to the models that have such a setting. One that none has is an error."""
     from priorrec.models.registry import make_model
 
-    settings, models = parse_settings(changes or []), [make_model(spec) for spec in specs]
+    settings, models = parse_settings(changes or []), [_labelled(spec) for spec in specs]
     names = [{field.name for field in dataclasses.fields(model.config)} for model in models]
     unknown = settings.keys() - set().union(*names)
     return [
         make_model(model, **{name: value for name, value in settings.items() if name in own | unknown})
         for model, own in zip(models, names, strict=True)
     ]
+
+
+def _labelled(spec: str) -> "Recommender":
+    """`LABEL=MODEL`, unless that is a folder's name."""
+    from priorrec.models.registry import make_model
+
+    label, equals, model = spec.partition("=")
+    return make_model(model, label=label) if equals and not user_path(spec).exists() else make_model(spec)
 
 
 def say(*remarks: str) -> None:

@@ -23,7 +23,7 @@ from priorrec.models.base import Recommender
 from priorrec.models.horizon import Horizon, check_horizon
 from priorrec.models.metrics import LIST_LENGTH, rank_in_lists
 from priorrec.models.ranking import Seen, ragged, resolve_seen
-from priorrec.models.registry import ModelSpec, make_model, make_templates
+from priorrec.models.registry import Models, make_model, make_templates
 from priorrec.models.windows import Window, cut_at, default_window, parse_window, window_text
 from priorrec.progress import progress
 from priorrec.provenance import provenance
@@ -34,7 +34,7 @@ End = float | str | datetime.date
 
 def backtest(
     log: Log,
-    models: ModelSpec | Sequence[ModelSpec] = DEFAULT_MODELS,
+    models: Models = DEFAULT_MODELS,
     window: Window | None = None,
     cuts: int = 3,
     *,

@@ -14,6 +14,7 @@ from priorrec.devices import DeviceName, pick_device, seeded
 from priorrec.errors import InputError
 from priorrec.models.mpt.backbone import ChainReader, load_reader
 from priorrec.priors.markov_chains import ChainPrior
+from priorrec.priors.sources import PriorSource, Ranged
 from priorrec.storage import PathLike
 
 TOKENS_AT_ONCE = {"cpu": 1 << 12, "cuda": 1 << 16}
@@ -84,6 +85,11 @@ class HeldOutChains:
         return Losses(loss(self.predictions(reader)), loss(self.prior.posterior(self.counts).log()), loss(truth.log()))
 
 
+def measured_prior(source: PriorSource) -> ChainPrior:
+    """The gap is defined for one setting. Of a prior with ranges or a mixture, that is its draw for seed 0."""
+    return source.draw(np.random.default_rng(0))
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Draw(Config):
     chains: int = setting(256, low=1)
@@ -100,7 +106,7 @@ class BayesProbe:
     def __init__(self, checkpoint: PathLike | None = None, device: DeviceName = "auto") -> None:
         reader, self.description = load_reader(checkpoint)
         self.reader = reader.to(pick_device(_Draw(device=device).device))
-        self.prior = ChainPrior.from_dict(self.description["recipe"]["prior"])
+        self.prior = measured_prior(Ranged(ChainPrior).changed_to(self.description["recipe"]["prior"]))
 
     def held_out(self, chains: int = 256, seed: int = 0, **prior: Any) -> HeldOutChains:
         draw = _Draw(chains=chains, seed=seed)

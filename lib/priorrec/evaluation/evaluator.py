@@ -2,7 +2,6 @@
 
 import numbers
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,13 +18,13 @@ from priorrec.models.base import Recommender
 from priorrec.models.horizon import Horizon, ask, usual_horizon
 from priorrec.models.metrics import METRICS, Ranks, rank_targets
 from priorrec.models.ranking import resolve_seen
-from priorrec.models.registry import ModelSpec, make_model, make_templates
+from priorrec.models.registry import Models, make_model, make_templates
 from priorrec.provenance import provenance
 
 
 def evaluate(
     log: Log,
-    models: ModelSpec | Sequence[ModelSpec] = "evidence",
+    models: Models = "evidence",
     protocol: Protocol | None = None,
     *,
     seeds: int = 1,

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,12 @@ from priorrec.data.log import Log, require_log
 from priorrec.data.splits import Holdout
 from priorrec.errors import InputError
 from priorrec.models import queries
+from priorrec.models.families import MODELS
 from priorrec.models.horizon import Horizon, ask
+from priorrec.models.migration import migrated
 from priorrec.models.ranking import Eligibility, Seen, resolve_seen, top_items
-from priorrec.storage import PathLike, check_folder, prefixed, save_bundle
+from priorrec.registry import OURS, checked_label, class_name, find_class
+from priorrec.storage import PathLike, check_folder, load_bundle, prefixed, save_bundle, under
 
 Ids = Iterable[object]
 
@@ -26,8 +29,20 @@ class ModelConfig(Config):
     seed: int = setting(0, low=0)
 
 
+Settings = TypeVar("Settings", bound=ModelConfig, covariant=True)
+
+
+class Configured(Protocol[Settings]):
+    """Lets a type checker read the type of a model's `config` from its `default_config`."""
+
+    _config: Any
+
+    @property
+    def default_config(self) -> Settings: ...
+
+
 class Recommender(ABC):
-    """Settings go to the constructor by name: `Ease(max_items=2000)`."""
+    """Settings go to the constructor by name: `Ease(max_items=2000, label="small ease")`."""
 
     family: ClassVar[str]  # Its name in the registry when it has its default settings.
     default_config: ClassVar[ModelConfig] = ModelConfig()
@@ -36,11 +51,16 @@ class Recommender(ABC):
     uses_user_ids: ClassVar[bool] = False
     shows_attention: ClassVar[bool] = False
 
-    def __init__(self, **settings: Any) -> None:
-        self.config: Any = self.default_config.replace(**settings)
-        self.name = self.family
+    def __init__(self, *, label: str | None = None, **settings: Any) -> None:
+        self._config: Any = self.default_config.replace(**settings)
+        self.name = self.family if label is None else checked_label(label)
         self.notes: dict[str, Any] = {}  # What the fit chose or adjusted. Shown with results, and saved.
         self._log: Log | None = None
+
+    @property
+    def config(self: "Configured[Settings]") -> Settings:
+        """Of the same type as the class's `default_config`."""
+        return self._config
 
     @abstractmethod
     def _fit(self, log: Log, valid: Holdout | None) -> None:
@@ -168,6 +188,7 @@ class Recommender(ABC):
         check_folder(folder, "model.json")
         meta = {
             "family": self.family,
+            "class": class_name(MODELS, type(self)),
             "name": self.name,
             "config": self.config.to_dict(),
             "notes": self.notes,
@@ -178,11 +199,16 @@ class Recommender(ABC):
     @classmethod
     def load(cls, folder: PathLike) -> Self:
         """`priorrec.load`, for a folder that must hold a model of this class."""
-        from priorrec.models.registry import load
-
-        model = load(folder)
-        if not isinstance(model, cls):
-            raise InputError(f"{folder} holds the model '{model.name}', not a {cls.__name__}. Use priorrec.load.")
+        meta, arrays = load_bundle(folder, "model")
+        family = meta["family"]
+        registered = not MODELS.get(family, OURS).startswith(OURS)  # By the user, which says where the class is now.
+        found = find_class(MODELS, family if registered else meta.get("class", family), Recommender, "model")
+        if not issubclass(found, cls):
+            raise InputError(f"{folder} holds the model '{meta['name']}', not a {cls.__name__}. Use priorrec.load.")
+        model, arrays = found(**meta["config"]), migrated(family, arrays)
+        model.name, model.notes = meta["name"], meta["notes"]
+        model._log = Log.from_arrays(under("log/", arrays), **meta["log"])
+        model._restore(under("state/", arrays))
         return model
 
     def __repr__(self) -> str:

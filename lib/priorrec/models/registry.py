@@ -1,38 +1,17 @@
 """Every model by name, and models from folders."""
 
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from priorrec.data.log import Log
+from priorrec.config import setting_texts
 from priorrec.errors import InputError
 from priorrec.files import user_path
 from priorrec.models.base import Recommender
-from priorrec.models.migration import migrated
-from priorrec.registry import resolve
-from priorrec.storage import PathLike, is_record, load_bundle, read_json, under
-
-MODELS = {
-    "evidence": "priorrec.models.evidence.model:EvidencePFN",
-    "srpfn": "priorrec.models.srpfn.model:SRPFN",
-    "mpt": "priorrec.models.mpt.model:MPT",
-    "lm": "priorrec.models.mpt.language_model:LanguageModel",
-    "sasrec": "priorrec.models.baselines.sasrec:SASRec",
-    "gru4rec": "priorrec.models.baselines.gru4rec:GRU4Rec",
-    "hstu": "priorrec.models.baselines.hstu:HSTU",
-    "fmlp": "priorrec.models.baselines.fmlp:FMLP",
-    "caser": "priorrec.models.baselines.caser:Caser",
-    "nextitnet": "priorrec.models.baselines.nextitnet:NextItNet",
-    "fpmc": "priorrec.models.baselines.fpmc:FPMC",
-    "svd": "priorrec.models.baselines.svd:SVD",
-    "pop": "priorrec.models.baselines.popularity:Popularity",
-    "markov": "priorrec.models.baselines.markov:Markov",
-    "counts": "priorrec.models.baselines.counts:Counts",
-    "ease": "priorrec.models.baselines.ease:Ease",
-    "trending": "priorrec.models.baselines.rules:Trending",
-    "personal": "priorrec.models.baselines.rules:Personal",
-    "ranker": "priorrec.models.baselines.ranker:Ranker",
-}
+from priorrec.models.families import MODELS
+from priorrec.registry import CLASS_PATH, checked_label, find_class, import_named, resolve
+from priorrec.storage import PathLike, is_record, read_json
 
 # A variant is a model with some settings changed.
 VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -45,43 +24,78 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 NEW = "new:"  # Before a model's name, where a folder has the same name.
-ModelSpec = str | os.PathLike[str] | Recommender
+ModelSpec = str | os.PathLike[str] | Recommender | type[Recommender]
+Models = ModelSpec | Sequence[ModelSpec] | Mapping[str, ModelSpec]  # The keys of a mapping are labels.
 
 
 def model_names() -> list[str]:
     return [*MODELS, *VARIANTS]
 
 
-def make_model(spec: ModelSpec, **settings: Any) -> Recommender:
-    """A new, unfitted model from a name, a `pretrain` folder, a saved model's folder, or another model's settings."""
+def make_model(spec: ModelSpec, *, label: str | None = None, **settings: Any) -> Recommender:
+    """A new, unfitted model, which tables and figures call `label`.
+
+    From a name, a `pretrain` folder, a saved model's folder, a class, `module:Class`, or another model's settings.
+    """
     if isinstance(spec, Recommender):
         model, name = type(spec)(**(spec.config.to_dict() | settings)), spec.name
-    elif not isinstance(spec, str | os.PathLike):
+    elif not isinstance(spec, str | os.PathLike | type):
         raise InputError(f"{spec!r} is not a model. Give a name, a folder, or an instance such as pr.MPT().")
+    elif isinstance(spec, type) or _names_a_class(spec):
+        import_named(spec)
+        model = find_class(MODELS, spec, Recommender, "model")(**settings)
+        name = model.name
     elif name := _model_name(spec):
         family, changes = VARIANTS.get(name, (name, {}))
         model = resolve(MODELS, family, "model")(**(changes | settings))
     elif is_saved_model(spec):
-        return make_model(load(spec), **settings)
+        return make_model(load(spec), label=label, **settings)
     elif user_path(spec).exists():
-        family = str(read_json(user_path(spec) / "checkpoint.json", "checkpoint").get("model"))
-        model, name = resolve(MODELS, family, "model")(checkpoint=str(spec), **settings), f"{family} ({spec})"
+        run = read_json(user_path(spec) / "checkpoint.json", "checkpoint")
+        family = str(run.get("model"))
+        model = resolve(MODELS, family, "model")(checkpoint=str(spec), **settings)
+        name = run.get("label") or f"{family} ({spec})"
     else:
         raise InputError(f"Unknown model '{spec}'. Give a model's folder, or one of: {', '.join(model_names())}.")
-    model.name = name
+    model.name = name if label is None else checked_label(label)
     return model
 
 
-def make_templates(models: ModelSpec | Sequence[ModelSpec]) -> list[Recommender]:
-    """The unfitted models of a comparison, from one or several."""
-    specs = models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
-    if not specs:
+def make_templates(models: Models) -> list[Recommender]:
+    """The unfitted models of a comparison, from one or several. No two have one name."""
+    if isinstance(models, Mapping):
+        templates = [make_model(spec, label=label) for label, spec in models.items()]
+    else:
+        specs = models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
+        templates = [make_model(spec) for spec in specs]
+    if not templates:
         raise InputError("Nothing to evaluate. Give at least one model.")
-    return [make_model(spec) for spec in specs]
+    _name_apart(templates)
+    return templates
+
+
+def _name_apart(models: Sequence[Recommender]) -> None:
+    """Namesakes get the settings that set them apart, and failing that a number."""
+    for name in {model.name for model in models}:
+        namesakes = [model for model in models if model.name == name]
+        texts = [set(setting_texts(model.config.to_dict())) for model in namesakes]
+        for model, own in zip(namesakes, texts, strict=True):
+            if telling := own - set.intersection(*texts) - set(setting_texts(model.default_config.to_dict())):
+                model.name = f"{name} ({', '.join(sorted(telling))})".replace('"', "")
+    taken: Counter[str] = Counter()
+    for model in models:
+        taken[name := model.name] += 1
+        model.name = name if taken[name] == 1 else f"{name} #{taken[name]}"
 
 
 def is_saved_model(spec: ModelSpec) -> bool:
-    return not isinstance(spec, Recommender) and not _model_name(spec) and (user_path(spec) / "model.json").exists()
+    return isinstance(spec, str | os.PathLike) and not _model_name(spec) and (user_path(spec) / "model.json").exists()
+
+
+def _names_a_class(spec: PathLike) -> bool:
+    if not isinstance(spec, str) or spec.startswith(NEW) or user_path(spec).exists():
+        return False
+    return CLASS_PATH.fullmatch(spec) is not None
 
 
 def _model_name(spec: PathLike) -> str:
@@ -98,10 +112,4 @@ def _model_name(spec: PathLike) -> str:
 
 def load(folder: PathLike) -> Recommender:
     """Open a model that `save` stored. It needs neither the log nor the checkpoint that it was fitted from."""
-    meta, arrays = load_bundle(folder, "model")
-    arrays = migrated(meta["family"], arrays)
-    model: Recommender = resolve(MODELS, meta["family"], "model")(**meta["config"])
-    model.name, model.notes = meta["name"], meta["notes"]
-    model._log = Log.from_arrays(under("log/", arrays), **meta["log"])
-    model._restore(under("state/", arrays))
-    return model
+    return Recommender.load(folder)

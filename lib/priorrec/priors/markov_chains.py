@@ -9,7 +9,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from priorrec.config import Config, setting
+from priorrec.config import setting
+from priorrec.priors.world import PriorSettings
 
 
 class Chains(NamedTuple):
@@ -18,7 +19,7 @@ class Chains(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChainPrior(Config):
+class ChainPrior(PriorSettings):
     states: int = setting(30, 2, 1024)
     alpha: float = setting(0.05, 1e-4, 1e4)  # The Dirichlet concentration: small gives each state few successors.
     length: int = setting(1024, 1, 8192)

@@ -3,17 +3,18 @@
 import numpy as np
 
 from priorrec.priors.world import Prior
-from priorrec.registry import resolve
+from priorrec.registry import find_class
 
 PRIORS = {
     "behaviour": "priorrec.priors.behaviour:BehaviourPrior",
     "hdcsbm": "priorrec.priors.hdcsbm:BlockModelPrior",
     "markov": "priorrec.priors.markov:MarkovPrior",
 }
+CHAINS = {"chains": "priorrec.priors.markov_chains:ChainPrior"}  # MPT's prior, which makes no log.
 
 
 def prior_class(name: str) -> type[Prior]:
-    return resolve(PRIORS, name, "prior")
+    return find_class(PRIORS, name, Prior, "prior")
 
 
 def draw_prior(name: str, seed: int = 0) -> Prior:

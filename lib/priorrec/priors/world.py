@@ -21,8 +21,8 @@ class World:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Prior(Config, ABC):
-    """The settings of one kind of world. Every prior has the fields `n_items` and `n_users`."""
+class PriorSettings(Config):
+    """Settings that pretraining can draw. MPT's chains have them too, though they make no log."""
 
     ranges: ClassVar[Mapping[str, Any]] = {}  # By setting: what pretraining draws it from.
 
@@ -39,6 +39,11 @@ class Prior(Config, ABC):
             if hint is int and isinstance(ranges.get(name), Range) and isinstance(drawn[name], float):
                 drawn[name] = int(drawn[name])
         return drawn
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prior(PriorSettings, ABC):
+    """The settings of one kind of world. Every prior has the fields `n_items` and `n_users`."""
 
     @abstractmethod
     def sample(self, seed: int = 0) -> World: ...

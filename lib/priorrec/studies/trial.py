@@ -77,7 +77,7 @@ class Trial:
 def run_trials(trials: Sequence[Trial]) -> None:
     """Measure and store trials that have one `fit_key`, with one fit for all of them."""
     first, started = trials[0], time.perf_counter()
-    weights = {"checkpoint": first.pretraining.folder} if first.pretraining else {}
+    weights: dict[str, Any] = {"checkpoint": first.pretraining.folder} if first.pretraining else {}
     model = make_model(first.model, **weights)
     pieces = cut_log(first.log, first.arm.users, first.size.scored_users, first.protocol.seed)
     values, users, protocols = zip(*(_measure(trials, model, piece) for piece in pieces), strict=True)

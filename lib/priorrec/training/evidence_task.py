@@ -21,7 +21,7 @@ from priorrec.models.evidence.layout import feature_count
 from priorrec.models.evidence.network import EvidenceNetwork, NetworkConfig
 from priorrec.models.evidence.ridge import SMALLEST_BLOCK
 from priorrec.models.ranking import resolve_seen
-from priorrec.priors.registry import prior_class
+from priorrec.priors.sources import PriorSource, Ranged
 from priorrec.priors.world import Prior
 from priorrec.training.muon import muon_and_adam
 from priorrec.training.prefetch import prefetch
@@ -35,8 +35,8 @@ HELD_OUT = 2**30  # The first world that training never reaches.
 @dataclass(frozen=True, kw_only=True)
 class EvidenceRecipe(Recipe):
     network: NetworkConfig = NetworkConfig()
-    prior: str = "behaviour"
-    prior_settings: str = "{}"  # JSON: the prior's settings to hold fixed. The others are drawn for each world.
+    prior: PriorSource = Ranged("behaviour")
+    prior_settings: str = "{}"  # JSON: settings that replace those of each drawn prior.
     worlds: int = setting(2200, low=1)
     pool: int = setting(600, low=1)  # Worlds held at a time. Each new one replaces the oldest.
     examples: int = setting(256, low=3)  # From each world; a third of them are wide.
@@ -47,6 +47,7 @@ class EvidenceRecipe(Recipe):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.prior.require(Prior, "The Evidence PFN")
         self.draw_prior(np.random.default_rng(0))
 
     def draw_prior(self, rng: np.random.Generator) -> Prior:
@@ -54,7 +55,7 @@ class EvidenceRecipe(Recipe):
             fixed = dict(json.loads(self.prior_settings))
         except (ValueError, TypeError) as error:
             raise InputError('prior_settings must be a JSON object, such as {"n_items": 2000}.') from error
-        return prior_class(self.prior).draw(rng).replace(**fixed)
+        return self.prior.draw(rng).replace(**fixed)
 
 
 def _train(steps: int, warmup: int) -> TrainConfig:
@@ -74,7 +75,7 @@ class EvidenceTask(Task):
         "small": EvidenceRecipe(train=_train(1200, 60), worlds=120, pool=120, held_out_worlds=4),
         "smoke": EvidenceRecipe(
             train=_train(60, 5),
-            prior_settings='{"n_items": 300, "n_users": 600}',
+            prior=Ranged("behaviour", n_items=300, n_users=600),
             worlds=8,
             pool=4,
             examples=96,

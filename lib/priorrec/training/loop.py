@@ -3,10 +3,12 @@
 import contextlib
 import math
 import signal
+import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -14,6 +16,7 @@ import torch
 from priorrec.devices import mixed_precision
 from priorrec.errors import InputError
 from priorrec.progress import progress
+from priorrec.training.monitors import Callback, tensorboard
 from priorrec.training.ranks import Ranks
 from priorrec.training.record import Run
 from priorrec.training.state import TrainState
@@ -36,6 +39,7 @@ class Loop:
     run: Run
     ranks: Ranks
     description: dict[str, Any]  # Stored with each checkpoint.
+    callbacks: Sequence[Callback] = ()
     # The loss and gradient norm of recent steps, still on the device: reading them at once would stall a GPU.
     _unread: list[torch.Tensor] = field(default_factory=list)
 
@@ -46,11 +50,14 @@ class Loop:
         self._started = saved - at.seconds
         steps = range(at.step, train.steps)
         batches = self.task.batches(at.step * train.accumulate)
-        with _stop_requests() as stop, contextlib.closing(batches):
+        board = tensorboard(self.run.folder, at.step) if self.ranks.writes else contextlib.nullcontext(lambda row: None)
+        with _stop_requests() as stop, contextlib.closing(batches), board as send:
             for _ in progress(steps, f"Pretraining {self.description['model']}") if self.ranks.writes else steps:
                 seen, stopping = self.ranks.total(self._update(batches), int(stop.is_set()))
                 at.seen += seen
-                self._log()
+                if row := self._row():
+                    self.run.append(row)
+                    send(row)
                 if stopping or at.step == train.steps:
                     break
                 if time.perf_counter() - saved >= train.save_seconds:
@@ -95,11 +102,12 @@ class Loop:
             at.unlogged_losses.append(loss)
         at.seconds = time.perf_counter() - self._started
 
-    def _log(self) -> None:
+    def _row(self) -> dict[str, float] | None:
+        """The curve's row for this step, if it has one and this rank writes it."""
         train, at = self.task.recipe.train, self.state.position
         measuring = at.step % train.measure_every == 0 or at.step == train.steps
         if not measuring and at.step % train.log_every:
-            return
+            return None
         self._catch_up()
         row = {
             "step": at.step,
@@ -110,13 +118,27 @@ class Loop:
         }
         at.unlogged_losses.clear()
         if not self.ranks.writes:
-            return
+            return None
         if measuring:
             with torch.no_grad():
                 at.metrics = {name: float(x) for name, x in self.task.measure(self.state.network.eval()).items()}
             self.state.network.train()
             row |= at.metrics
-        self.run.append(row)
+            row |= self._call_back(row)
+        return row
+
+    def _call_back(self, row: dict[str, float]) -> dict[str, float]:
+        """Callbacks get a copy of the checkpoint, so nothing that they do can change the run."""
+        figures: dict[str, float] = {}
+        if self.callbacks:
+            with tempfile.TemporaryDirectory(prefix="priorrec-") as scratch:
+                self.state.save_checkpoint(Path(scratch), self.description)
+                for callback in self.callbacks:
+                    for name, value in (callback(self.state.position.step, Path(scratch)) or {}).items():
+                        if name in row | figures:
+                            raise InputError(f"A callback returned '{name}', which the curve has. Use another name.")
+                        figures[name] = float(value)
+        return figures
 
     def _save(self) -> None:
         self._catch_up()

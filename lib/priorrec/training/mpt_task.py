@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -13,18 +14,20 @@ from torch import Tensor, nn
 from priorrec.config import setting
 from priorrec.devices import seeded
 from priorrec.errors import InputError
-from priorrec.evaluation.bayes import HeldOutChains
+from priorrec.evaluation.bayes import HeldOutChains, measured_prior
 from priorrec.models.mpt.backbone import BackboneConfig, ChainReader
 from priorrec.priors.markov_chains import ChainPrior
+from priorrec.priors.sources import PriorSource, Ranged
 from priorrec.training.muon import muon_and_adam
 from priorrec.training.task import Recipe, Task, TrainConfig
 
+CHAINS, PRIOR = 1, 2  # Purposes of seeds.
 GPU_DRAW_SIZE = 1 << 24  # Tokens times states. A GPU draws several batches at once, to spread the cost of launches.
 
 
 @dataclass(frozen=True, kw_only=True)
 class MPTRecipe(Recipe):
-    prior: ChainPrior = ChainPrior()
+    prior: PriorSource = Ranged(ChainPrior())
     network: BackboneConfig = BackboneConfig()
     chains: int = setting(128, low=1)  # Of full length, in a batch.
     # The first `short_share` of the steps read shorter chains, and more of them.
@@ -37,9 +40,11 @@ class MPTRecipe(Recipe):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.prior.states > self.network.width:
+        self.prior.require(ChainPrior, "MPT")
+        states = max(prior.states for part in self.prior.parts for prior in part.extreme_draws())
+        if states > self.network.width:
             raise InputError(
-                f"{self.prior.states} states cannot have orthogonal vectors of width {self.network.width}. "
+                f"{states} states cannot have orthogonal vectors of width {self.network.width}. "
                 "Lower prior.states or raise network.width."
             )
 
@@ -110,14 +115,16 @@ class MPTTask(Task):
 
     def batches(self, start: int) -> Generator[Batch, None, None]:
         recipe, train = self.recipe, self.recipe.train
-        tokens = recipe.chains * recipe.prior.length
-        together = max(1, GPU_DRAW_SIZE // (tokens * recipe.prior.states)) if self.device.type == "cuda" else 1
-        short = recipe.prior.replace(length=min(recipe.short_length, recipe.prior.length))
+        usual = measured_prior(recipe.prior)
+        tokens = recipe.chains * usual.length
+        together = max(1, GPU_DRAW_SIZE // (tokens * usual.states)) if self.device.type == "cuda" else 1
         for draw in itertools.count(start // together):
             first = draw * together
-            prior = short if first < recipe.short_share * train.steps * train.accumulate else recipe.prior
-            count = tokens // prior.length
-            with seeded(self.seed_for(draw, 1)):
+            prior = recipe.prior.draw(np.random.default_rng(self.seed_for(draw, PRIOR)))
+            if first < recipe.short_share * train.steps * train.accumulate:
+                prior = prior.replace(length=min(recipe.short_length, prior.length))
+            count = max(tokens // prior.length, 1)
+            with seeded(self.seed_for(draw, CHAINS)):
                 drawn = self._draw(prior, count * together)
             for index in range(max(start - first, 0), together):
                 yield Batch(*(part[index * count : (index + 1) * count] for part in drawn))
@@ -140,4 +147,5 @@ class MPTTask(Task):
 
     @cached_property
     def _held_out(self) -> HeldOutChains:
-        return HeldOutChains.draw(self.recipe.prior, self.recipe.measured_chains, self.recipe.network.width)
+        recipe = self.recipe
+        return HeldOutChains.draw(measured_prior(recipe.prior), recipe.measured_chains, recipe.network.width)

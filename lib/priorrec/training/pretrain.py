@@ -1,6 +1,7 @@
 """Start or resume a pretraining run."""
 
 import contextlib
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -8,12 +9,13 @@ import torch
 from priorrec.devices import seeded
 from priorrec.errors import InputError
 from priorrec.provenance import provenance
-from priorrec.registry import choose, resolve
+from priorrec.registry import checked_label, choose, import_named
 from priorrec.storage import PathLike
 from priorrec.training.loop import Loop
+from priorrec.training.monitors import Callback
 from priorrec.training.ranks import Ranks
 from priorrec.training.record import Run
-from priorrec.training.registry import TASKS
+from priorrec.training.registry import task_class, task_names
 from priorrec.training.state import TrainState, can_resume, drop_resume_state
 from priorrec.training.task import Recipe, Task
 
@@ -21,27 +23,40 @@ from priorrec.training.task import Recipe, Task
 MACHINE_SETTINGS = ("device", "precision", "compile", "save_seconds")
 
 
-def pretrain(model: str, out: PathLike, preset: str | None = None, *, resume: bool = False, **settings: Any) -> Run:
+def pretrain(
+    model: str | type[Task],
+    out: PathLike,
+    preset: str | None = None,
+    *,
+    resume: bool = False,
+    label: str | None = None,
+    callbacks: Sequence[Callback] = (),
+    **settings: Any,
+) -> Run:
     """Pretrain into the folder `out`, which then serves as a model name. Under `torchrun`, call it on every rank.
 
     Settings change the preset's recipe: `pretrain("evidence", "runs/a", "smoke", train={"steps": 50})`.
+    `label` names the model in tables and figures. Callbacks run at each measurement.
     """
-    task_class: type[Task] = resolve(TASKS, model, "model to pretrain")
+    if not isinstance(callbacks, Sequence) or not all(map(callable, callbacks)):
+        raise InputError("callbacks must be a list of functions, as in callbacks=[pr.Watch(log)].")
+    import_named([model, settings])
     run, ranks = Run.at(out), Ranks.join()
     with contextlib.ExitStack() as held:
-        plan = None
+        plan, recipe = None, None
         if ranks.writes:
-            _plan(task_class, model, run, preset, resume, settings)  # A refusal here leaves no folder behind.
+            _plan(model, run, preset, resume, label, settings)  # A refusal here leaves no folder behind.
             held.enter_context(run.claimed())
-            plan = _plan(task_class, model, run, preset, resume, settings)
+            plan, recipe = _plan(model, run, preset, resume, label, settings)
         plan = ranks.share_record(plan)
         if plan is not None:
-            recipe = _recipe_of(task_class, plan)
-            _train(task_class(recipe, ranks.claim_device(recipe.train.device), ranks.rank), run, ranks, plan)
+            recipe = recipe or _recipe_of(model, plan)
+            task = task_class(model)(recipe, ranks.claim_device(recipe.train.device), ranks.rank)
+            _train(task, run, ranks, plan, callbacks)
     return run
 
 
-def _train(task: Task, run: Run, ranks: Ranks, plan: dict[str, Any]) -> None:
+def _train(task: Task, run: Run, ranks: Ranks, plan: dict[str, Any], callbacks: Sequence[Callback]) -> None:
     with seeded(task.recipe.train.seed):
         network = task.build_network().to(task.device).train()
         state = TrainState(network, task.build_optimizers(network))
@@ -50,7 +65,7 @@ def _train(task: Task, run: Run, ranks: Ranks, plan: dict[str, Any]) -> None:
         state.follow_first_rank(ranks)
         parameters = sum(weight.numel() for weight in network.parameters())
         description = plan | {"unit": task.unit, "parameters": parameters, "ranks": ranks.count, **provenance()}
-        loop = Loop(task, state, run, ranks, description)
+        loop = Loop(task, state, run, ranks, description, callbacks)
         if not ranks.writes:
             loop.train_until_done()
             return
@@ -73,35 +88,38 @@ def _train(task: Task, run: Run, ranks: Ranks, plan: dict[str, Any]) -> None:
 
 
 def _plan(
-    task_class: type[Task], model: str, run: Run, preset: str | None, resume: bool, settings: dict[str, Any]
-) -> dict[str, Any] | None:
-    """A new run takes a preset; a resumed one keeps the recipe that it started with. None if it has finished."""
+    model: str | type[Task], run: Run, preset: str | None, resume: bool, label: str | None, settings: dict[str, Any]
+) -> tuple[dict[str, Any] | None, Recipe]:
+    """The start of the run's record, which is None if the run has finished, and its recipe."""
+    task, names = task_class(model), task_names(model) | ({} if label is None else {"label": checked_label(label)})
     has_checkpoint = (run.folder / "checkpoint.json").exists()
     if not run.exists:
         if has_checkpoint:
             raise InputError(f"{run.folder} already holds a checkpoint. Choose another folder.")
-        preset = preset or task_class.default_preset
-        recipe = choose(task_class.presets, preset, "preset").replace(**settings)
-        return {"model": model, "preset": preset, "recipe": recipe.to_dict()}
+        preset = preset or task.default_preset
+        recipe = choose(task.presets, preset, "preset").replace(**settings)
+        return names | {"preset": preset, "recipe": recipe.to_dict()}, recipe
     if not resume:
         raise InputError(f"{run.folder} already holds a run. Resume it with --resume, or choose another folder.")
     stored = run.info
+    kept = {name: stored[name] for name in ("model", "task", "label", "preset") if name in stored}
     conflict = InputError(
-        f"{run.folder} holds a run of {stored['model']} (preset {stored['preset']}) with other settings. "
+        f"{run.folder} holds a run of {kept.get('task', kept['model'])} (preset {kept['preset']}) with other settings. "
         "Resume it as it was started, or choose another folder."
     )
-    if stored["model"] != model or preset not in (None, stored["preset"]):
+    if kept | names != kept or names.get("task") != kept.get("task") or preset not in (None, kept["preset"]):
         raise conflict
-    started = _recipe_of(task_class, stored)
+    started = _recipe_of(model, stored)
     recipe = started.replace(**settings)
     if recipe.replace(train={name: getattr(started.train, name) for name in MACHINE_SETTINGS}) != started:
         raise conflict
     if stored["status"] == "finished":
-        return None
+        return None, recipe
     if has_checkpoint and not can_resume(run.folder):
         raise InputError(f"{run.folder} has lost its resume.json. Restore that file, or start in another folder.")
-    return {"model": model, "preset": stored["preset"], "recipe": recipe.to_dict()}
+    return kept | {"recipe": recipe.to_dict()}, recipe
 
 
-def _recipe_of(task_class: type[Task], record: dict[str, Any]) -> Recipe:
-    return task_class.presets[task_class.default_preset].replace(**record["recipe"])
+def _recipe_of(model: str | type[Task], record: dict[str, Any]) -> Recipe:
+    task = task_class(model)
+    return task.presets[task.default_preset].replace(**record["recipe"])

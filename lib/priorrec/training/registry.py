@@ -1,7 +1,24 @@
 """Every model that can be pretrained."""
 
+from priorrec.registry import class_name, find_class
+from priorrec.training.task import Task
+
 TASKS = {
     "evidence": "priorrec.training.evidence_task:EvidenceTask",
     "srpfn": "priorrec.training.srpfn_task:SRPFNTask",
     "mpt": "priorrec.training.mpt_task:MPTTask",
 }
+
+
+def task_class(model: str | type[Task]) -> type[Task]:
+    """By name, as `module:Class`, or the class itself."""
+    return find_class(TASKS, model, Task, "model to pretrain")
+
+
+def task_names(model: str | type[Task]) -> dict[str, str]:
+    """For the run's record: the `model` that reads its checkpoint, and the `task` if that is the user's own."""
+    if model in TASKS:
+        return {"model": str(model)}
+    lineage = [class_name(TASKS, ancestor) for ancestor in task_class(model).__mro__]
+    reader = next((name for name in lineage if name in TASKS), lineage[0])
+    return {"model": reader} | ({} if lineage[0] in TASKS else {"task": lineage[0]})

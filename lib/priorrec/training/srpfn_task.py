@@ -1,4 +1,4 @@
-"""Pretraining SR-PFN: candidate-restricted cross-entropy on block-model worlds (section 3.1, Appendix G)."""
+"""Pretraining SR-PFN: candidate-restricted cross-entropy on synthetic worlds (section 3.1, Appendix G)."""
 
 import contextlib
 import itertools
@@ -13,6 +13,7 @@ from torch import nn
 from priorrec.models.srpfn.config import NetworkConfig, PromptConfig
 from priorrec.models.srpfn.network import SRPFNNetwork
 from priorrec.parallel import thread_count
+from priorrec.priors.sources import Ranged
 from priorrec.training.prefetch import prefetch
 from priorrec.training.srpfn_worlds import Batch, SRPFNRecipe, world_batches
 from priorrec.training.task import Recipe, Task, TrainConfig
@@ -32,7 +33,7 @@ SMALL = SRPFNRecipe(
         rank=256, width=64, layers=3, heads=2, gate_width=16, fusion_width=64, dropout=0, spectral_summary=True
     ),
     prompts=PromptConfig(pool=2048),
-    ranges="wide",
+    prior=Ranged("hdcsbm", ranges="wide"),
     batch_size=256,
     worlds_at_once=8,
     turns=2,

@@ -1,36 +1,23 @@
 """What SR-PFN is pretrained on: its recipe, and the batches that one synthetic world gives."""
 
-import dataclasses
-import typing
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 
-from priorrec.config import Config, setting
+from priorrec.config import setting
 from priorrec.data.splits import hold_out_last
 from priorrec.models.srpfn.config import MAX_EXAMPLES, NetworkConfig, PromptConfig
 from priorrec.models.srpfn.encoder import ItemTables
 from priorrec.models.srpfn.factors import Factors
 from priorrec.models.srpfn.prompter import Prompter, draw_candidates
 from priorrec.models.srpfn.tokens import Prompts
-from priorrec.priors.hdcsbm import BlockModelPrior
+from priorrec.priors.sources import PriorSource, Ranged
+from priorrec.priors.world import Prior
 from priorrec.training.task import Recipe
 
 HARD_CHUNK = 256
-
-# Every setting of the prior, with None for one that is drawn anew for each world.
-FixedSettings = dataclasses.make_dataclass(
-    "FixedSettings",
-    [
-        (field.name, typing.get_type_hints(BlockModelPrior)[field.name] | None, setting(None, **field.metadata))
-        for field in dataclasses.fields(BlockModelPrior)
-    ],
-    bases=(Config,),
-    frozen=True,
-    kw_only=True,
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,14 +26,23 @@ class SRPFNRecipe(Recipe):
 
     network: NetworkConfig = NetworkConfig()
     prompts: PromptConfig = PromptConfig()
-    prior: FixedSettings = FixedSettings()  # type: ignore[valid-type]
-    ranges: Literal["table-3", "wide"] = "table-3"
+    prior: PriorSource = Ranged("hdcsbm")
     batch_size: int = setting(16, low=1)
     # Consecutive batches rotate through this many worlds, each of which gives `worlds_at_once * turns` batches.
     worlds_at_once: int = setting(1, 1, 64)
     turns: int = setting(1000, low=1)
     vary_examples: bool = False  # Give each query 0, k/4, k/2, k or 2k examples, so one checkpoint serves any k.
     hard_share: float = setting(0.0, 0, 1)  # Of the queries, how many get negatives that `svd` favours.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.prior.require(Prior, "SR-PFN")
+
+    def replace(self, **changes: Any) -> Self:
+        """`ranges` is short for the block model's `prior.ranges`."""
+        ranges = changes.pop("ranges", None)
+        recipe = super().replace(**changes)
+        return recipe.replace(prior={"ranges": ranges}) if ranges else recipe
 
 
 class Batch(NamedTuple):
@@ -58,9 +54,7 @@ class Batch(NamedTuple):
 def world_batches(recipe: SRPFNRecipe, seed: int, n_batches: int, device: torch.device) -> list[Batch]:
     """Batches from one new world. Every user's last event is hidden from the matrices and the examples."""
     rng = np.random.default_rng(seed)
-    draw = BlockModelPrior.draw_wide if recipe.ranges == "wide" else BlockModelPrior.draw
-    fixed = {name: value for name, value in recipe.to_dict()["prior"].items() if value is not None}
-    log, hidden = hold_out_last(draw(rng, **fixed).sample(seed).log)
+    log, hidden = hold_out_last(recipe.prior.draw(rng).sample(seed).log)
     factors = Factors.of(log.histories, log.n_items, recipe.network.rank, seed)
 
     asked = hidden.take(np.resize(rng.permutation(len(hidden)), n_batches * recipe.batch_size))

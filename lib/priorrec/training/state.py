@@ -30,10 +30,13 @@ class TrainState:
 
     def save(self, folder: Path, description: dict[str, Any]) -> None:
         """Write the larger bundle that only resuming needs, then the checkpoint that models load."""
-        arrays, at = self._arrays(), self.position
-        save_bundle(folder, "resume", asdict(at), arrays)
+        save_bundle(folder, "resume", asdict(self.position), self._arrays())
+        self.save_checkpoint(folder, description)
+
+    def save_checkpoint(self, folder: Path, description: dict[str, Any]) -> None:
+        at = self.position
         progress = {"step": at.step, "seen": at.seen, "seconds": at.seconds, "metrics": at.metrics}
-        save_bundle(folder, "checkpoint", description | progress, under("network/", arrays))
+        save_bundle(folder, "checkpoint", description | progress, weights_of(self.network))
 
     def restore(self, folder: Path) -> None:
         self._become(*load_bundle(folder, "resume"))

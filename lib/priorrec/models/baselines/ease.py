@@ -37,7 +37,7 @@ class Ease(ItemToItem[Block]):
     grid = MappingProxyType({"ridge": (200.0, 30.0, 1000.0), "decay": (0.85, 1.0, 0.6), "popularity": (1e-7,)})
 
     def _tables(self, log: Log, options: Mapping[str, tuple[float, ...]]) -> Iterator[tuple[Settings, Block]]:
-        size = min(self.config.max_items, np.count_nonzero(log.item_counts))
+        size = min(self.config.max_items, int(np.count_nonzero(log.item_counts)))
         # A search holds the best block so far and the last one tried, beside the one that is being solved.
         blocks = min(len(options["ridge"]), 3)
         require_memory(4.0 * blocks * size**2, f"EASE for {size:,} items", "Lower max_items.")

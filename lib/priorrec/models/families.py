@@ -1,0 +1,23 @@
+"""Where each model's class is. It imports none of them, so the base class can open any saved model."""
+
+MODELS = {
+    "evidence": "priorrec.models.evidence.model:EvidencePFN",
+    "srpfn": "priorrec.models.srpfn.model:SRPFN",
+    "mpt": "priorrec.models.mpt.model:MPT",
+    "lm": "priorrec.models.mpt.language_model:LanguageModel",
+    "sasrec": "priorrec.models.baselines.sasrec:SASRec",
+    "gru4rec": "priorrec.models.baselines.gru4rec:GRU4Rec",
+    "hstu": "priorrec.models.baselines.hstu:HSTU",
+    "fmlp": "priorrec.models.baselines.fmlp:FMLP",
+    "caser": "priorrec.models.baselines.caser:Caser",
+    "nextitnet": "priorrec.models.baselines.nextitnet:NextItNet",
+    "fpmc": "priorrec.models.baselines.fpmc:FPMC",
+    "svd": "priorrec.models.baselines.svd:SVD",
+    "pop": "priorrec.models.baselines.popularity:Popularity",
+    "markov": "priorrec.models.baselines.markov:Markov",
+    "counts": "priorrec.models.baselines.counts:Counts",
+    "ease": "priorrec.models.baselines.ease:Ease",
+    "trending": "priorrec.models.baselines.rules:Trending",
+    "personal": "priorrec.models.baselines.rules:Personal",
+    "ranker": "priorrec.models.baselines.ranker:Ranker",
+}

@@ -1,0 +1,127 @@
+"""A researcher's own file, in the working directory, with nothing registered."""
+
+import json
+import os
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+import priorrec as pr
+from data_support import priorrec, write
+from priorrec import registry
+from priorrec.models.baselines.ease import Ease
+from priorrec.training.record import Run
+from small_logs import log_of, ring_events
+
+OWN_FILE = """
+from dataclasses import dataclass
+from pathlib import Path
+
+import priorrec as pr
+from priorrec.models.baselines.popularity import Popularity
+from priorrec.training.srpfn_task import SRPFNTask
+
+Path("imported").touch()
+
+@dataclass(frozen=True, kw_only=True)
+class Sparse(pr.MarkovPrior):
+    @classmethod
+    def draw(cls, rng):
+        return cls(n_users=200, alpha=rng.uniform(0.001, 0.002))
+
+class Shifted(SRPFNTask):
+    def loss(self, network, batch):
+        return super().loss(network, batch) + 100
+
+class Rarest(Popularity):
+    def score(self, histories, candidates=None):
+        return -super().score(histories, candidates)
+"""
+BRIEF = {"steps": 4, "log_every": 1, "measure_every": 2}
+
+
+def forget():
+    """As a new process would start."""
+    sys.modules.pop("my_ideas", None)
+    registry._given.clear()
+    registry._imported.clear()
+    Path("imported").unlink(missing_ok=True)
+
+
+@pytest.fixture(autouse=True)
+def own_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    write("my_ideas.py", OWN_FILE)
+    yield
+    forget()
+
+
+def stop(step, checkpoint):
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def test_a_run_on_an_own_prior_resumes_only_when_the_user_names_its_module():
+    settings = {"prior": "my_ideas:Sparse", "train": BRIEF}
+    whole = pr.pretrain("srpfn", "whole", "smoke", **settings)
+    assert pr.pretrain("srpfn", "cut", "smoke", label="sparse", callbacks=[stop], **settings).status == "stopped"
+    forget()
+    refused = priorrec("pretrain", "srpfn", "--out", "cut", "--resume")
+    assert refused.status == 1 and "import my_ideas" in refused.err
+    assert pr.make_model("cut").name == "sparse" and not Path("imported").exists()
+    assert priorrec("pretrain", "srpfn", "--out", "cut", "--resume", "--import", "my_ideas").status == 0
+    assert [row["loss"] for row in Run.at("cut").curve] == [row["loss"] for row in whole.curve]
+    assert pr.make_model("cut").name == "sparse"
+
+
+def test_an_own_loss_trains_a_checkpoint_of_the_model_that_it_extends():
+    assert priorrec("pretrain", "my_ideas:Shifted", "--preset=smoke", "--out=run", "--set=train.steps=2").status == 0
+    assert Run.at("run").curve[0]["loss"] > 100
+    forget()
+    assert isinstance(pr.make_model("run"), pr.SRPFN)
+    with pytest.raises(pr.InputError, match="holds a run of my_ideas:Shifted"):
+        pr.pretrain("srpfn", "run", resume=True)
+
+
+def test_a_saved_subclass_never_answers_as_its_parent_or_imports_by_itself():
+    first = priorrec("recommend", "demo", "--model", "my_ideas:Rarest", "--save", "saved", "-k", 2)
+    assert first.status == 0 and first.out != priorrec("recommend", "demo", "--model", "pop", "-k", 2).out
+    forget()
+    with pytest.raises(pr.InputError, match="my_ideas:Rarest is not imported"):
+        pr.load("saved")
+    assert not Path("imported").exists()
+    assert priorrec("recommend", "--model", "saved", "--import", "my_ideas", "-k", 2).out == first.out
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("absent:Model", "No module 'absent'"), ("my_ideas:Nope", "has no model"), ("my_ideas:Path", "not a model")],
+)
+def test_a_wrong_class_names_its_cause(name, cause):
+    with pytest.raises(pr.InputError, match=cause):
+        pr.make_model(name)
+
+
+def test_two_variants_never_share_a_name():
+    log = log_of(ring_events())
+    names = pr.evaluate(log, ["ease", Ease(max_items=20), Ease(label="mine"), "pop", "pop"]).to_frame().index
+    assert list(names) == ["ease", "ease (max_items=20)", "mine", "pop", "pop #2"]
+    assert list(pr.evaluate(log, {"a": "pop", "b": Ease}).to_frame().index) == ["a", "b"]
+    printed = priorrec("evaluate", "demo", "-m", "floor=pop", "--json").out
+    assert json.loads(printed)["results"][0]["model"] == "floor"
+
+
+def test_watching_a_log_adds_its_validation_score_to_the_curve_and_changes_nothing_else():
+    events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+    log = log_of(ring_events())
+    plain = pr.pretrain("srpfn", "plain", "smoke", train=BRIEF)
+    watched = pr.pretrain("srpfn", "watched", "smoke", train=BRIEF, callbacks=[pr.Watch(log)])
+    assert [row["loss"] for row in watched.curve] == [row["loss"] for row in plain.curve]
+    name = f"ndcg@10 on {log.name}"
+    scores = {row["step"]: row[name] for row in watched.curve if name in row}
+    assert list(scores) == [2, 4]
+    assert scores[4] == pytest.approx(pr.evaluate(log, "watched", events="valid").results[0]["metrics"]["ndcg@10"])
+    sent = events.EventAccumulator("watched/tensorboard").Reload().Scalars(name)
+    assert {event.step: event.value for event in sent} == pytest.approx(scores)
