@@ -236,6 +236,6 @@ def test_a_json_array_is_counted_by_its_records_not_its_lines(monkeypatch, inden
 def test_a_workbook_past_memory_is_refused_before_it_is_opened(monkeypatch):
     pd.concat([FRAME] * 100).to_excel("orders.xlsx", index=False)
     monkeypatch.setenv("PRIORREC_MEMORY_GB", "0.0001")
-    assert read_log(pd.concat([FRAME] * 100)).n_events == 500
+    assert read_log(pd.concat([FRAME] * 100)).notes["rows"] == 500
     with pytest.raises(InputError, match=r"workbook orders.xlsx needs about .* as CSV"):
         read_log("orders.xlsx")

@@ -1,12 +1,16 @@
 from collections import Counter
+from decimal import Decimal
+from uuid import UUID
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from data_support import histories, write
-from priorrec import InputError, make_model, read_log
+from priorrec import InputError, load, make_model, read_log
+from priorrec.data.catalog import Catalog
 
 IDS = ["007", "7", "NA", "000255478X", "null", "1e3", "1.10", "1.1", "9007199254740993", "9007199254740992"]
 
@@ -107,3 +111,62 @@ def test_one_pass_and_iterated_differ():
     options = {"min_user_events": 2, "min_item_events": 2}
     assert read_log(frame, **options).n_events == 4
     assert read_log(frame, **options, core="one-pass").n_events == 5
+
+
+@pytest.mark.parametrize("empty", ["NULL", "\\N", "null", "None", "nan", "<NA>"])
+def test_a_databases_null_is_empty_however_rare(empty):
+    log = read_log(write("log.csv", f"user,item\n1,10\n1,20\n1,10\n{empty},10\n1,{empty}\n"))
+    assert histories(log) == {"1": ["10", "20", "10"]}
+    assert log.notes["dropped"] == {"no user or no item": 2}
+
+
+@pytest.mark.parametrize(
+    ("items", "expected"),
+    [
+        (["7.00", "8.00", "NULL"], ["7", "8"]),
+        (["7,000", "8,000"], ["7", "8"]),
+        (["7", "7.0", "-8.00"], ["7", "7", "-8"]),
+        (["1", "1.000"], ["1", "1.000"]),
+        (["7.00", "7.50"], ["7.00", "7.50"]),
+        ([Decimal("7.00"), Decimal("0.00")], ["7", "0"]),
+        (["caf\u00e9 noir", "cafe\u0301 noir", "caf\u00e9\u00a0noir\u00a0"], ["caf\u00e9 noir"] * 3),
+    ],
+)
+def test_spellings_of_one_id(items, expected):
+    assert histories(read_log(pd.DataFrame({"user": "u", "item": items}))) == {"u": expected}
+
+
+def test_an_id_is_found_in_any_spelling_whichever_was_stored():
+    spellings = ["caf\u00e9 noir", "cafe\u0301\u00a0noir"]
+    for stored in spellings:
+        assert Catalog(np.array(["x", stored], object)).positions([*spellings, "cafe noir"]).tolist() == [1, 1, -1]
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        pd.Series([3, 1, 2]),
+        pd.Series([3, 1, 2], dtype="int32"),
+        pd.Series([2**64 - 1, 1, 2], dtype="uint64"),
+        pd.Series([3.0, 1.0, 2.5]),
+        pd.Series(["3", "01", "2"]),
+        pd.Series([Decimal("3.00"), Decimal("1.00"), Decimal("2.00")]),
+        pd.Series([UUID(int=number) for number in (3, 1, 2)]),
+        pd.Series([b"c", b"a", b"b"]),
+    ],
+)
+def test_ids_come_back_in_the_type_that_they_came_in(ids):
+    model = make_model("pop").fit(read_log(pd.DataFrame({"user": ids, "item": ids})))
+    model.save("model")
+    for fitted in (model, load("model")):
+        for frame in (fitted.recommend(ids, seen="kept"), fitted.log.to_frame()):
+            assert frame["user_id"].dtype == frame["item_id"].dtype == ids.dtype
+            assert set(frame["user_id"]) == set(frame["item_id"]) == set(ids)
+        assert set(fitted.similar_items(ids[0])["item_id"]) == set(ids[1:])
+
+
+def test_an_item_file_may_add_ids_of_another_kind():
+    events = pd.DataFrame({"user": [1], "item": pd.Series([7], dtype="int8")})
+    for extra in (1000, "x7", "007"):
+        catalog = read_log(events, pd.DataFrame({"item": ["7", str(extra)], "title": "Mug"})).catalog
+        assert set(catalog.given_ids) == {7, extra}

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from data_support import histories, texts, write
-from priorrec import InputError, read_log
+from priorrec import InputError, load, make_model, read_log
 from priorrec.data.export import csv_text, with_titles, write_table
 from priorrec.data.items import read_item_list
 from priorrec.data.reading import reading_remarks
@@ -139,3 +139,21 @@ def test_the_missing_text_extra_is_named(monkeypatch):
     catalog = read_log(EVENTS, pd.DataFrame({"item": [10], "title": ["Pot"]})).catalog
     with pytest.raises(InputError, match="'text' extra"):
         _ = catalog.content_vectors
+
+
+@pytest.mark.parametrize("title", ["Product", "Item", "Bezeichnung"])
+def test_a_category_is_never_the_title(title):
+    items = write("items.csv", f"SKU,{title},Category,Price\n10,Lantern,Party,2.50\n20,,Party,3\n")
+    catalog = read_log(EVENTS, items).catalog
+    assert catalog.titles[catalog.positions([10, 20])].tolist() == ["Lantern", ""]
+
+
+def test_the_item_tables_columns_are_kept_and_saved():
+    items = pd.DataFrame({"item": [20, 30], "title": ["Pot", "Jug"], "brand": ["Acme", None], "aisle_id": [4.0, None]})
+    make_model("pop").fit(read_log(EVENTS, items, vectors={10: [2.0], 40: [1.0]})).save("model")
+    catalog = load("model").log.catalog
+    at = catalog.positions([10, 20, 30, 40])
+    assert catalog.attributes["brand"][at].tolist() == ["", "Acme", "", ""]
+    assert catalog.attributes["aisle_id"][at].tolist() == ["", "4", "", ""]
+    groups_only = read_log(EVENTS, items[["item", "aisle_id"]]).catalog
+    assert not groups_only.has_content and sorted(groups_only.attributes["aisle_id"]) == ["", "4"]

@@ -42,7 +42,7 @@ def test_histories_behave_like_lists(rows, count):
 @given(LISTS)
 def test_leave_one_out(rows):
     rows = [[str(item) for item in row] for row in [[0, 1, 2], *rows] if row]
-    split = split_log(log_of([(user, item, 0) for user, row in enumerate(rows) for item in row]))
+    split = split_log(log_of([(user, item, at) for user, row in enumerate(rows) for at, item in enumerate(row)]))
     fitted = [row[:-2] if len(row) >= 3 else row for row in rows]
     known, scored = {item for row in fitted for item in row}, [row for row in rows if len(row) >= 3]
     assert list(histories(split.train).values()) == fitted

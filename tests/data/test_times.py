@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from data_support import histories, write
 from priorrec import InputError, read_log
-from priorrec.data.clock import SECOND
+from priorrec.data.clock import DAY, SECOND
 from priorrec.data.reading import reading_remarks
 
 
@@ -137,3 +137,73 @@ def test_a_column_of_dates_is_found_under_any_name_but_two_are_asked_about():
 def test_the_time_of_the_order_is_preferred_to_that_of_the_account(name):
     frame = pd.DataFrame({"user": "u", "item": ["a", "b"], "created_at": "2019-05-05"})
     assert histories(read_log(frame.assign(**{name: ["2020-01-02", "2020-01-01"]}))) == {"u": ["b", "a"]}
+
+
+NOON = int(datetime(2012, 4, 13, 12, tzinfo=UTC).timestamp())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2012-04-13 13:00:00 BST",
+        "2012-04-13 05:00:00 PDT",
+        "2012-04-13 04:00:00 -0800",
+        "2012-04-13 17:30 +05:30",
+        "2012-04-13 14:00:00 Europe/Paris",
+        "2012-04-13T14:00+02:00[Europe/Paris]",
+        "2012-04-13 08:00:00 -0400 EDT",
+        "4/13/2012 8:00 AM EDT",
+        "13.04.2012 14:00:00 CEST",
+        "Fri Apr 13 12:00:00 +0000 2012",
+        "Fri, 13 Apr 2012 12:00:00 GMT",
+        "Fri Apr 13 2012 05:00:00 GMT-0700 (Pacific Daylight Time)",
+        "13/Apr/2012:05:00:00 -0700",
+        "20120413120000",
+        "41012.5",
+    ],
+)
+def test_zones_and_other_ways_to_write_one_instant(text):
+    frame = pd.DataFrame({"user": "u", "item": ["a"], "time": [text]})
+    assert read_log(frame).histories.times.tolist() == [NOON * SECOND]
+    if not text.replace(".", "").isdecimal():
+        assert read_log(frame.rename(columns={"time": "wann"})).histories.times.tolist() == [NOON * SECOND]
+
+
+def test_a_zone_that_is_not_certain_is_named():
+    with pytest.raises(InputError, match="'IST' does not name one"):
+        read(["2012-04-13 12:00 IST", "2012-04-13 12:00 GMT"])
+    with pytest.raises(InputError, match="Mars/Olympus"):
+        read(["2012-04-13 12:00:00 Mars/Olympus"])
+    assert "IST taken as UTC" in reading_remarks(read(["2012-04-13 12:00 IST"]))[0]
+    assert read(["13|04|2012 13:00 BST"], time_format="%d|%m|%Y %H:%M %Z").histories.times[0] == NOON * SECOND
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier", "placeholders"),
+    [
+        ("01022024", "31012024", ["01011900", "31129999", "00000000", "01010001"]),
+        (20240201, 20240131, [19000101, 99991231, 0, 99999999]),
+        ("2024-02-01", "2024-01-31", ["0000-00-00", "0001-01-01", "1970-01-01", "1899-12-30", "9999-12-31", "0"]),
+        ("1/2/2024 9:00", "31/1/2024 9:00", ["1/1/1900 0:00", "1/1/0001 0:00", "31/12/9999 23:59"]),
+        (1706745600, 1706659200, [0, -1, -2208988800, 253402300799]),
+        (1706745600000, 1706659200000, [0, -62135596800000]),
+        (datetime(2024, 2, 1), datetime(2024, 1, 31), [datetime(1970, 1, 1), datetime(1900, 1, 1)]),
+    ],
+)
+def test_a_placeholder_is_no_time_and_changes_no_other(later, earlier, placeholders):
+    log = read([later, *placeholders, earlier])
+    assert log.histories.times.tolist() == read([later, earlier]).histories.times.tolist()
+    assert log.histories.times[0] // DAY == 19753  # 31 January 2024
+    assert log.notes["dropped"] == {"a placeholder for a time": len(placeholders)}
+
+
+def test_zero_is_a_time_among_plain_numbers():
+    assert order([2, 0, -1]) == order(["2", "0", "-1"]) == [2, 1, 0]
+
+
+def test_a_time_column_that_most_rows_leave_empty_gives_way_or_is_asked_about():
+    frame = pd.DataFrame({"user": "u", "item": list("abc"), "purchased_at": ["2020-01-05", None, None]})
+    assert histories(read_log(frame.assign(created_at=[3, 2, 1]))) == {"u": list("cba")}
+    with pytest.raises(InputError, match=r"Most rows.*no time in column 'purchased_at'"):
+        read_log(frame)
+    assert read_log(frame, time_col="purchased_at").n_events == 1

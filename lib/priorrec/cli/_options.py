@@ -39,7 +39,17 @@ class LogSource:
     user_col: Annotated[str | None, Option(help="The user column: its name, or its position from 1.")] = None
     item_col: Annotated[str | None, Option(help="The item column.")] = None
     time_col: Annotated[str | None, Option(help="The time column; 'none' keeps the order of the rows.")] = None
+    type_col: Annotated[str | None, Option(help="The column of event types; 'none' treats all events alike.")] = None
+    target: Annotated[
+        str | None, Option(help="The event types to predict: A,B or all.  [default: purchases, if there are enough]")
+    ] = None
     time_format: Annotated[str | None, Option(help="How times are written, as in '%d/%m/%Y %H:%M'.")] = None
+    item_separator: Annotated[str | None, Option(help="What parts several items in one cell, as in ' '.")] = None
+    encoding: Annotated[str | None, Option(help="The code page of files that are not Unicode, as in cp1250.")] = None
+    no_interest: Annotated[
+        str, Option(help="Returns, cancellations, removals and impressions without a click: dropped or kept.")
+    ] = "dropped"
+    doubles: Annotated[str, Option(help="Rows with one user, item and time: merged or kept.")] = "merged"
     rating_col: Annotated[str | None, Option(help="The column that --min-rating reads.")] = None
     min_rating: Annotated[float | None, Option(help="Drop events rated lower.")] = None
     repeats: Annotated[str, Option(help="A user's later events with the same item: kept or dropped.")] = "kept"
@@ -59,6 +69,7 @@ class LogSource:
 
         folder = data_set_folder(self.log)
         own = [Path(self.log)] if folder is None else list(folder.iterdir())
+        own += [part for path in own if path.is_dir() for part in path.rglob("*")]
         return [path for path in (*own, self.items, self.vectors) if path is not None]
 
 

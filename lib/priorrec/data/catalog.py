@@ -1,14 +1,17 @@
 """The items of a log: their ids and what is known about them."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
+
+from priorrec.data.ids import TEXT, IdIndex, as_given, hash_ids
+from priorrec.data.ids import as_ids as as_ids
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+CONTENT = ("titles", "texts", "vectors")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +23,17 @@ class Catalog:
     texts: np.ndarray | None = None  # object [items], for the encoder; "" where unknown
     vectors: np.ndarray | None = None  # float32 [items, width]; a zero row where unknown
     encoder: str = DEFAULT_ENCODER
+    # The item table's columns, such as category and brand: object [items], text; "" where unknown.
+    attributes: Mapping[str, np.ndarray] = field(default_factory=dict)
+    id_type: str = TEXT  # The type that the ids came in.
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @cached_property
+    def given_ids(self) -> np.ndarray:
+        """`ids` as results show them: in the type that they came in."""
+        return as_given(self.ids, self.id_type)
 
     @property
     def has_content(self) -> bool:
@@ -49,30 +60,40 @@ class Catalog:
         return hash_ids(self.ids)
 
     @cached_property
-    def _index(self) -> pd.Index:
-        return pd.Index(self.ids, dtype=object)
+    def _index(self) -> IdIndex:
+        return IdIndex(self.ids)
 
     def positions(self, ids: Iterable[object]) -> np.ndarray:
         """The position of each id, -1 if it is unknown."""
-        return self._index.get_indexer(as_ids(ids))
+        return self._index.positions(ids)
 
     def take(self, positions: np.ndarray) -> Self:
-        def rows(column: np.ndarray | None) -> np.ndarray | None:
-            return None if column is None else column[positions]
+        content = {name: column[positions] for name, column in self._content.items()}
+        attributes = {name: column[positions] for name, column in self.attributes.items()}
+        return replace(self, ids=self.ids[positions], attributes=attributes, **content)
 
-        return replace(
-            self, ids=self.ids[positions], titles=rows(self.titles), texts=rows(self.texts), vectors=rows(self.vectors)
-        )
+    def extended(self, other: "Catalog") -> Self:
+        """With the items of `other` that are new at the end. What `other` knows about an item replaces what was."""
+        places = self.positions(other.ids)
+        new = places < 0
+        places[new] = len(self) + np.arange(np.count_nonzero(new))
+        ids = np.concatenate([self.ids, other.ids[new]])
 
+        def joined(old: Mapping[str, np.ndarray], given: Mapping[str, np.ndarray]) -> dict[str, Any]:
+            columns = {}
+            for name, like in {**old, **given}.items():
+                blank = "" if like.dtype == object else 0
+                columns[name] = column = np.full((len(ids), *like.shape[1:]), blank, like.dtype)
+                if name in old:
+                    column[: len(self)] = old[name]
+                if name in given:
+                    known = (like != blank).any(axis=tuple(range(1, like.ndim)))
+                    column[places[known]] = like if known.all() else like[known]
+            return columns
 
-def as_ids(values: Iterable[object]) -> pd.Index:
-    """Ids as text, so that 7, 7.0 and "7" are one id while "007" is another. A lone id counts as a list of one."""
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        values = [values]
-    texts = [str(int(value)) if isinstance(value, float) and value.is_integer() else str(value) for value in values]
-    return pd.Index(texts, dtype=object)
+        attributes = joined(self.attributes, other.attributes)
+        return replace(self, ids=ids, attributes=attributes, **joined(self._content, other._content))
 
-
-def hash_ids(ids: np.ndarray) -> np.ndarray:
-    """A fixed pseudo-random key for each id. Real ids often count up with time, which no ranking may exploit."""
-    return pd.util.hash_array(np.asarray(ids, dtype=object), categorize=False)
+    @property
+    def _content(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in CONTENT if getattr(self, name) is not None}

@@ -1,4 +1,4 @@
-"""Filters on a whole log: repeats, and users or items with too few events."""
+"""Filters on a whole log: doubled rows, repeats, and users or items with too few events."""
 
 from dataclasses import replace
 
@@ -8,11 +8,36 @@ from priorrec.data.log import Log
 from priorrec.data.options import Core
 from priorrec.errors import InputError
 
+DOUBLES = "the user, item and time of another row"
+
+
+def merge_doubles(log: Log) -> Log:
+    """One user, item and instant is one event, of the strongest type. Without times, every repeat may be real."""
+    histories, steps = log.histories, log.histories.tied_steps()
+    if len(steps) == 0:
+        return log
+    follows = np.zeros(log.n_events, bool)
+    follows[steps + 1] = True
+    tied = np.union1d(steps, steps + 1)
+    instants = np.cumsum(~follows[tied])
+    _, firsts, groups = np.unique(instants << 32 | histories.items[tied], return_index=True, return_inverse=True)
+    kept = np.ones(log.n_events, bool)
+    kept[tied] = False
+    kept[tied[firsts]] = True
+    if histories.types is not None:
+        types = histories.types.copy()
+        np.maximum.at(types, tied[firsts][groups], histories.types[tied])
+        log = replace(log, histories=replace(histories, types=types))
+    return _keep(log, kept, DOUBLES)
+
 
 def drop_repeats(log: Log) -> Log:
-    """Keep each user's first event with an item."""
-    kept = np.zeros(log.n_events, bool)
-    kept[np.unique(log.histories.rows << 32 | log.histories.items, return_index=True)[1]] = True
+    """Keep each user's first event of each type with an item."""
+    histories, kept = log.histories, np.zeros(log.n_events, bool)
+    types = np.zeros(log.n_events, np.int8) if histories.types is None else histories.types
+    pairs = histories.rows << 32 | histories.items
+    for events in (np.flatnonzero(types == kind) for kind in np.unique(types)):
+        kept[events[np.unique(pairs[events], return_index=True)[1]]] = True
     return _keep(log, kept, "an item that the user already had")
 
 

@@ -15,11 +15,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from priorrec.data.catalog import Catalog, as_ids
+from priorrec.data.catalog import Catalog
+from priorrec.data.ids import as_ids, as_text
 from priorrec.data.log import Log
 from priorrec.data.memory import require_memory
 from priorrec.data.readers import names
-from priorrec.data.readers.ids import IdColumn, is_list, plain_type
+from priorrec.data.readers.cells import is_list, plain_type
+from priorrec.data.readers.ids import IdColumn
 from priorrec.data.readers.table import Table, shorten
 from priorrec.data.readers.text_formats import DOUBLE_COLONS
 from priorrec.data.tables import open_table
@@ -27,32 +29,39 @@ from priorrec.errors import InputError
 
 PEAK_BYTES_PER_ROW = 250
 PEAK_BYTES_PER_BYTE = 5  # Of the text or the numbers that are read.
+LONGEST_ATTRIBUTE = 200  # Characters, on average. Longer text is a description, not a group.
 
 
-def with_text(log: Log, source: Any) -> Log:
-    """An item's text is its title, text, brand and categories, joined by ". ". Items without events join the log."""
-    with open_table(source, _item_column(log)) as table:
+def with_text(log: Log, source: Any, encoding: str | None = None) -> Log:
+    """An item's text is its title, text, brand and categories, joined by ". ". Items without events join the log.
+
+    The table's columns also become the catalogue's attributes, but for long text and lists.
+    """
+    with open_table(source, _item_column(log), encoding) as table:
         id_column, ids = _matching_ids(table, log)
-        columns = _text_columns(table, id_column)
-        rows = _read_within_memory(table, columns)
+        naming, grouping = _text_columns(table, id_column)
+        kept = [name for name in table.names if name in grouping or (name != id_column and _is_attribute(table, name))]
+        rows = _read_within_memory(table, list(dict.fromkeys(naming + grouping + kept)))
     if not table.has_header and log.catalog.positions(ids[:1])[0] < 0 and not re.search(r"\d", ids[0]):
         ids[0] = ""  # A header whose names are not known ones, which must not become an item.
-    parts = pd.DataFrame({name: _as_text(rows[name], markup=_is_amazon(table)) for name in columns}, index=ids)
-    # An item may have many rows, as when the log itself is the item file: its first value in each column counts.
-    parts = parts.where(parts != "").groupby(level=0, sort=False).first().drop("", errors="ignore").fillna("")
-    values = parts.to_numpy(object)
-    texts = np.array([". ".join(filter(None, row)) for row in values], dtype=object)
-    titles = np.array([next(filter(None, row), "") for row in values], dtype=object)
-    described = texts != ""
-    log = _joined(log, parts.index.to_numpy(object)[described], titles=titles[described], texts=texts[described])
-    return replace(log, notes={**log.notes, "text_columns": columns})
+    items = pd.unique(ids[ids != ""])
+    cells = {name: _per_item(items, ids, _as_text(rows[name], _is_amazon(table))) for name in rows.column_names}
+    told = Catalog(items, attributes={name: cells[name] for name in kept})
+    if naming or grouping:
+        parts = list(zip(*(cells[name] for name in naming + grouping), strict=True))
+        texts = np.array([". ".join(filter(None, row)) for row in parts], dtype=object)
+        titles = np.array([next(filter(None, row[: len(naming)]), "") for row in parts], dtype=object)
+        told = replace(told, titles=titles, texts=texts)
+    told = told.take(np.flatnonzero(told.described | (log.catalog.positions(items) >= 0)))
+    notes = {"text_columns": naming + grouping, **({"items_encoding": table.encoding} if table.encoding else {})}
+    return replace(log.with_catalog(log.catalog.extended(told)), notes={**log.notes, **notes})
 
 
-def with_vectors(log: Log, source: Any) -> Log:
+def with_vectors(log: Log, source: Any, encoding: str | None = None) -> Log:
     """From `{id: vector}`, or from a table of ids beside one column of lists or several columns of numbers."""
     if isinstance(source, Mapping):
         source = {"item_id": list(as_ids(source)), "vector": [np.asarray(vector) for vector in source.values()]}
-    with open_table(source, _item_column(log)) as table:
+    with open_table(source, _item_column(log), encoding) as table:
         id_column, ids = _matching_ids(table, log)
         others = [name for name in table.names if name != id_column]
         lists = [name for name in others if is_list(table.head[name].type)]
@@ -66,7 +75,8 @@ def with_vectors(log: Log, source: Any) -> Log:
         raise InputError(f"{table.label} must give each item id one vector of finite numbers, all of the same length.")
     if len(repeated := ids[pd.Index(ids).duplicated() & (ids != "")]):
         raise InputError(f"{table.label} has several vectors for the item '{shorten(repeated[0])}'. Keep one.")
-    return _joined(log, ids[ids != ""], vectors=vectors[ids != ""])
+    catalog = replace(log.catalog, vectors=None).extended(Catalog(ids[ids != ""], vectors=vectors[ids != ""]))
+    return log.with_catalog(catalog)
 
 
 def read_item_list(path: str | os.PathLike[str], log: Log) -> list[str]:
@@ -77,7 +87,7 @@ def read_item_list(path: str | os.PathLike[str], log: Log) -> list[str]:
     def known(cells: list[str]) -> int:
         return int((log.catalog.positions(set(cells)) >= 0).sum())
 
-    with open_table(path, _item_column(log)) as table:
+    with open_table(path, _item_column(log), log.notes.get("encoding")) as table:
         if not table.has_header and table.head.num_rows == 1:
             return [cell for name in table.names for cell in table.sample(name)]
         candidates = _id_columns(table, log) or [max(table.names, key=lambda name: known(table.sample(name)))]
@@ -129,20 +139,47 @@ def _read_within_memory(table: Table, columns: list[str]) -> pa.Table:
     return table.read(columns)
 
 
-def _text_columns(table: Table, id_column: str) -> list[str]:
+def _text_columns(table: Table, id_column: str) -> tuple[list[str], list[str]]:
+    """The columns that say what an item is, and those that say which group it belongs to."""
+    others = [name for name in table.names if name != id_column]
     if not table.has_header:  # MovieLens: id, title and, in movies.dat, genres.
-        found = table.names[1 : 3 if table.format == DOUBLE_COLONS else 2]
+        naming, grouping = table.names[1:2], table.names[2:3] if table.format == DOUBLE_COLONS else []
     else:
+        worded = [name for name in others if re.search(r"[^\W\d]{3}", " ".join(table.sample(name)))]
+        titles = names.matching(table.names, names.TITLE) or names.matching(worded, names.TITLE_OR_ID)
         # Amazon's descriptions would push the brand and categories past what the encoder reads.
-        roles = (names.TITLE, [] if _is_amazon(table) else names.TEXT, names.BRAND, names.CATEGORIES)
-        found = [name for role in roles for name in names.matching(table.names, role)[:1]]
-        worded = (name for name in table.names if re.search(r"[^\W\d]{3}", " ".join(table.sample(name))))
-        found = found or [name for name in worded if name != id_column]
-    if not found:
+        naming = titles[:1] + ([] if _is_amazon(table) else names.matching(table.names, names.TEXT)[:1])
+        grouping = [name for role in (names.BRAND, names.CATEGORIES) for name in names.matching(others, role)[:1]]
+        if not naming and not _is_amazon(table):
+            # Under unknown names, the title is the text that tells most items apart.
+            unknown = [name for name in worded if name not in grouping and not _holds_addresses(table, name)]
+            naming = sorted(unknown, key=lambda name: -len(set(table.sample(name))))[: 1 if grouping else None]
+    if not (naming or grouping or names.matching(others, names.GROUP)):
         raise InputError(
             f"{table.label} has no item text among {table.listing()}. Add a title column, or pass it as --vectors."
         )
-    return found
+    return naming, grouping
+
+
+def _holds_addresses(table: Table, name: str) -> bool:
+    return any(cell.startswith(("http://", "https://")) for cell in table.sample(name))
+
+
+def _is_attribute(table: Table, name: str) -> bool:
+    if pa.types.is_nested(table.head[name].type) or names.plain(name) in names.TEXT or _holds_addresses(table, name):
+        return False
+    cells = table.sample(name)
+    return sum(map(len, cells)) <= LONGEST_ATTRIBUTE * len(cells) and not any(cell[0] == "{" for cell in cells)
+
+
+def _per_item(items: np.ndarray, ids: np.ndarray, values: list[str]) -> np.ndarray:
+    """An item may have many rows, as when the log itself is the item file. Its commonest value counts."""
+    cells = pd.DataFrame({"item": ids, "value": values}, dtype=object)
+    cells = cells[cells["value"] != ""]
+    if len(items) < len(ids):
+        counts = cells.value_counts().reset_index(name="rows")
+        cells = counts.sort_values(["rows", "value"], ascending=[False, True]).drop_duplicates("item")
+    return cells.set_index("item")["value"].reindex(items, fill_value="").to_numpy(object)
 
 
 def _is_amazon(table: Table) -> bool:
@@ -161,7 +198,8 @@ def _words(cell: Any) -> str:
     if isinstance(cell, list):
         parts = [json.loads(part) if re.fullmatch(r'\[(".*")?\]', str(part)) else part for part in cell]
         return ("; " if any(isinstance(part, list) for part in parts) else " > ").join(filter(None, map(_words, parts)))
-    return "" if cell is None or cell != cell else str(cell).strip()
+    text = "" if cell is None or cell != cell else as_text(cell).strip()
+    return "" if text in ("NULL", "\\N") else text
 
 
 def _as_numbers(column: pa.ChunkedArray) -> np.ndarray:
@@ -174,17 +212,3 @@ def _as_numbers(column: pa.ChunkedArray) -> np.ndarray:
             raise ValueError("lists of several lengths")
         return pc.list_flatten(column).cast(pa.float32(), safe=False).to_numpy().reshape(len(column), -1)
     return column.cast(pa.float32(), safe=False).to_numpy()[:, None]
-
-
-def _joined(log: Log, ids: np.ndarray, **content: np.ndarray) -> Log:
-    """The log with this content for the items in `ids`, which join its catalogue if they are new."""
-    old = log.catalog
-    all_ids = np.concatenate([old.ids, ids[old.positions(ids) < 0]])
-    catalog = Catalog(all_ids, encoder=old.encoder)
-    filled: dict[str, Any] = {}
-    for field in ("titles", "texts", "vectors"):
-        values, owners = (content[field], ids) if field in content else (getattr(old, field), old.ids)
-        if values is not None:
-            filled[field] = np.full((len(all_ids), *values.shape[1:]), 0 if field == "vectors" else "", values.dtype)
-            filled[field][catalog.positions(owners)] = values
-    return log.with_catalog(replace(catalog, **filled))

@@ -1,6 +1,7 @@
 """The one type that real files and synthetic worlds both become."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,11 +10,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from priorrec.data.catalog import Catalog, as_ids, hash_ids
+from priorrec.data.catalog import DEFAULT_ENCODER, Catalog
 from priorrec.data.clock import as_numbers, coarsest_unit
+from priorrec.data.event_types import default_target, named_target, nearest_type
 from priorrec.data.histories import Histories
+from priorrec.data.ids import TEXT, IdIndex, as_given, hash_ids, id_order
 from priorrec.errors import InputError
-from priorrec.storage import pack_texts, unpack_texts
+from priorrec.storage import pack_texts, prefixed, under, unpack_texts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +31,8 @@ class Log:
     notes: Mapping[str, Any] = field(default_factory=dict)  # How it was read: columns, time format, dropped rows.
     filtered_users: frozenset[str] = frozenset()  # In the source, but removed by a filter.
     event_types: tuple[str, ...] = ()  # The names of `histories.types`, weakest first.
+    target: tuple[str, ...] = ()  # Those of them that are to be predicted: see `with_target`.
+    user_id_type: str = TEXT  # The type that the user ids came in.
 
     @classmethod
     def from_events(
@@ -37,15 +42,23 @@ class Log:
         users: np.ndarray,
         items: np.ndarray,
         times: np.ndarray | None = None,
+        types: np.ndarray | None = None,
         **details: Any,
     ) -> Self:
-        """Build from one position in `user_ids` and one in `catalog` for each event. Equal times keep their order."""
+        """Build from one position in `user_ids` and one in `catalog` for each event.
+
+        Users are put in the order of their ids, so the order of the events only breaks ties within one user.
+        """
         if len(users) == 0:
             raise InputError("The log has no events. It needs at least one row with a user and an item.")
+        user_ids = np.asarray(user_ids, dtype=object)
+        by_id = id_order(user_ids)
+        users = np.argsort(by_id).astype(np.int32)[users]
         order = np.argsort(users, kind="stable") if times is None else np.lexsort((times, users))
         lengths = np.bincount(users, minlength=len(user_ids))
         histories = Histories.from_lengths(lengths, items[order], None if times is None else times[order])
-        return cls(np.asarray(user_ids, dtype=object), catalog, histories, **details).with_catalog(catalog)
+        histories = histories if types is None else replace(histories, types=types[order].astype(np.int8))
+        return cls(user_ids[by_id], catalog, histories, **details).with_catalog(catalog)
 
     @classmethod
     def from_world(cls, histories: Histories, n_items: int, name: str, vectors: np.ndarray | None = None) -> Self:
@@ -71,6 +84,19 @@ class Log:
         """int64 [items]: events per item."""
         return np.bincount(self.histories.items, minlength=self.n_items)
 
+    @property
+    def type_counts(self) -> dict[str, int]:
+        """Events of each type, weakest first."""
+        if self.histories.types is None:
+            return {}
+        counts = np.bincount(self.histories.types, minlength=len(self.event_types))
+        return dict(zip(self.event_types, counts.tolist(), strict=True))
+
+    @cached_property
+    def given_user_ids(self) -> np.ndarray:
+        """`user_ids` as results show them: in the type that they came in."""
+        return as_given(self.user_ids, self.user_id_type)
+
     @cached_property
     def sha256(self) -> str:
         """Identifies the events, whatever file they came in."""
@@ -79,6 +105,8 @@ class Log:
         digest.update(self.catalog.id_hashes[self.histories.items].tobytes())
         if (times := self.histories.times) is not None:
             digest.update((times // coarsest_unit(times)).tobytes())
+        if self.histories.types is not None and len(self.event_types) > 1:
+            digest.update(json.dumps([self.event_types, self.target]).encode() + self.histories.types.tobytes())
         return digest.hexdigest()
 
     def summary(self) -> dict[str, Any]:
@@ -91,21 +119,41 @@ class Log:
             "events": self.n_events,
             "items_without_events": self.n_items - active,
             "text": self.catalog.has_content,
+            **({"event_types": self.type_counts, "target": list(self.target)} if self.event_types else {}),
             "sha256": self.sha256,
         }
 
     @cached_property
-    def _user_index(self) -> pd.Index:
-        return pd.Index(self.user_ids, dtype=object)
+    def _user_index(self) -> IdIndex:
+        return IdIndex(self.user_ids)
 
     def user_positions(self, ids: Iterable[object]) -> np.ndarray:
         """The position of each user, -1 if unknown."""
-        return self._user_index.get_indexer(as_ids(ids))
+        return self._user_index.positions(ids)
 
     def with_histories(self, histories: Histories) -> Self:
         """The same catalogue with other events. `histories.users` says whose they are; empty rows go."""
         kept = histories.take(np.flatnonzero(histories.lengths))
         return replace(self, user_ids=self.user_ids[kept.users], histories=replace(kept, users=np.arange(len(kept))))
+
+    def with_target(self, target: str | Iterable[str] | None = None) -> Self:
+        """Say which types of event to predict: their names, "all", or None for the default. The rest stay evidence."""
+        names = default_target(self.type_counts) if target is None else named_target(target, self.event_types)
+        log = replace(self, target=names)
+        return replace(log, histories=log._typed(self.histories, self.histories.types))
+
+    def _typed(self, histories: Histories, types: np.ndarray | None) -> Histories:
+        """With these positions in `event_types`, and the marks on those that are targets."""
+        wanted = np.array([name in self.target or not self.target for name in self.event_types], bool)
+        return replace(histories, types=types, is_target=None if types is None or wanted.all() else wanted[types])
+
+    def without_unused_types(self) -> Self:
+        if self.histories.types is None:
+            return self
+        used = np.array(list(self.type_counts.values())) > 0
+        histories = replace(self.histories, types=(np.cumsum(used) - 1).astype(np.int8)[self.histories.types])
+        names = tuple(name for name, count in self.type_counts.items() if count)
+        return replace(self, histories=histories, event_types=names)
 
     def compact(self) -> Self:
         """Drop the items that have neither events nor content."""
@@ -131,37 +179,69 @@ class Log:
     def translate(self, histories: Histories, source: "Log") -> Histories:
         """Histories from another log, in this one's positions. Items that this log lacks are dropped."""
         moved = histories.renumber(self.catalog.positions(source.catalog.ids))
+        if moved.types is None or not self.event_types:
+            moved = self._typed(moved, None)
+        else:
+            places = np.array([nearest_type(name, self.event_types) for name in source.event_types], np.int8)
+            moved = self._typed(moved, places[moved.types])
         return replace(moved, users=self.user_positions(source.user_ids[histories.users]))
 
     def to_frame(self) -> pd.DataFrame:
-        frame = pd.DataFrame(
-            {"user_id": self.user_ids[self.histories.rows], "item_id": self.catalog.ids[self.histories.items]}
-        )
-        return frame if self.histories.times is None else frame.assign(timestamp=as_numbers(self.histories.times))
+        """`user_id, item_id` and, where known, `timestamp` and `event_type`. `read_log` takes it back."""
+        histories = self.histories
+        columns = {"user_id": self.given_user_ids[histories.rows], "item_id": self.catalog.given_ids[histories.items]}
+        if histories.times is not None:
+            columns["timestamp"] = as_numbers(histories.times)
+        if histories.types is not None:
+            columns["event_type"] = np.array(self.event_types, dtype=object)[histories.types]
+        return pd.DataFrame(columns)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        """What a fitted model keeps of its log: ids, titles and events."""
+        """What a fitted model keeps of its log: ids, titles, attributes, events, and how they were read."""
+        catalog = self.catalog
+        details = {
+            "notes": dict(self.notes),
+            "event_types": self.event_types,
+            "target": self.target,
+            "user_id_type": self.user_id_type,
+            "item_id_type": catalog.id_type,
+            "encoder": catalog.encoder,
+        }
         arrays = {
+            "details": pack_texts(np.array([details])),
             "user_ids": pack_texts(self.user_ids),
             "filtered_users": pack_texts(np.array(sorted(self.filtered_users), dtype=object)),
-            "item_ids": pack_texts(self.catalog.ids),
-            "titles": None if self.catalog.titles is None else pack_texts(self.catalog.titles),
+            "item_ids": pack_texts(catalog.ids),
+            "titles": None if catalog.titles is None else pack_texts(catalog.titles),
             "lengths": self.histories.lengths,
             "items": self.histories.items,
             "microseconds": self.histories.times,
-        }
+            "types": self.histories.types,
+        } | prefixed("attributes/", {name: pack_texts(column) for name, column in catalog.attributes.items()})
         return {name: array for name, array in arrays.items() if array is not None}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], **details: Any) -> Self:
-        titles = unpack_texts(arrays["titles"]) if "titles" in arrays else None
-        return cls(
+        stored = unpack_texts(arrays["details"])[0] if "details" in arrays else {}
+        catalog = Catalog(
+            unpack_texts(arrays["item_ids"]),
+            unpack_texts(arrays["titles"]) if "titles" in arrays else None,
+            encoder=stored.get("encoder", DEFAULT_ENCODER),
+            attributes={name: unpack_texts(column) for name, column in sorted(under("attributes/", arrays).items())},
+            id_type=stored.get("item_id_type", TEXT),
+        )
+        log = cls(
             unpack_texts(arrays["user_ids"]),
-            Catalog(unpack_texts(arrays["item_ids"]), titles),
+            catalog,
             Histories.from_lengths(arrays["lengths"], arrays["items"], arrays.get("microseconds")),
+            notes=stored.get("notes", {}),
             filtered_users=frozenset(unpack_texts(arrays["filtered_users"])),
+            event_types=tuple(stored.get("event_types", ())),
+            target=tuple(stored.get("target", ())),
+            user_id_type=stored.get("user_id_type", TEXT),
             **details,
         )
+        return replace(log, histories=log._typed(log.histories, arrays.get("types")))
 
     def __repr__(self) -> str:
         label = f"{self.name}, synthetic" if self.synthetic else self.name

@@ -1,6 +1,7 @@
 """From a file, a data frame or a data set's name to a `Log`."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,13 @@ import pyarrow as pa
 
 from priorrec.data.catalog import DEFAULT_ENCODER
 from priorrec.data.demo import demo_log
-from priorrec.data.filters import drop_repeats, k_core
+from priorrec.data.filters import drop_repeats, k_core, merge_doubles
 from priorrec.data.items import with_text, with_vectors
 from priorrec.data.log import Log
 from priorrec.data.named import DEMO, EVENTS_FILE, ITEMS_FILE, available_names, find_named
 from priorrec.data.options import ReadOptions
 from priorrec.data.readers.events import list_dropped, read_events
+from priorrec.data.readers.table import shorten
 from priorrec.data.recipes import RECIPES
 from priorrec.data.tables import open_table
 from priorrec.errors import InputError
@@ -27,12 +29,14 @@ def read_log(
     vectors: Any = None,
     text: bool = True,
     encoder: str = DEFAULT_ENCODER,
+    target: str | Iterable[str] | None = None,
     **options: Any,
 ) -> Log:
     """Read a path, a pandas, polars or Arrow frame, or a data set's name, such as "demo".
 
     `items` is a table of item text for `encoder` to embed; `vectors` are the caller's own, and are used in its place.
-    With `text=False` models get neither, and titles are kept only for display. Options are those of `ReadOptions`:
+    With `text=False` models get neither, and titles are kept only for display. `target` names the types of event to
+    predict, or is "all". Other options are those of `ReadOptions`:
     `read_log("orders.csv", user_col="InvoiceNo", min_item_events=5)`.
     """
     settings = ReadOptions.from_dict(options)
@@ -40,19 +44,22 @@ def read_log(
         log = _demo(settings, own_vectors=items is None and encoder == DEFAULT_ENCODER)
     else:
         name, events, own_items = _locate(source)
-        with open_table(events, settings.named_columns) as table:
+        with open_table(events, settings.named_columns, settings.encoding) as table:
             log = read_events(table, settings, name)
         items = own_items if items is None else items
     pa.default_memory_pool().release_unused()  # Arrow would keep it from what follows.
+    if settings.doubles == "merged":
+        log = merge_doubles(log)
     if items is not None:
-        log = with_text(log, items)
+        log = with_text(log, items, settings.encoding)
     if vectors is not None:
-        log = with_vectors(log, vectors)
+        log = with_vectors(log, vectors, settings.encoding)
         pa.default_memory_pool().release_unused()
     if settings.repeats == "dropped":
         log = drop_repeats(log)
     if max(settings.min_user_events, settings.min_item_events) > 1:
         log = k_core(log, settings.min_user_events, settings.min_item_events, settings.core)
+    log = log.without_unused_types().with_target(target)
     log = replace(log, catalog=replace(log.catalog, encoder=os.fspath(encoder)))
     return log if text else log.without_text()
 
@@ -70,9 +77,24 @@ def reading_remarks(log: Log) -> list[str]:
         remarks.append(f"Times were read as {notes['time_format']}; --time-format settles it.")
     if log.catalog.has_content and (bare := int((~log.catalog.described).sum())):
         remarks.append(f"{bare:,} of the {log.n_items:,} items have no text or vector, and rest on their events alone.")
+    if len(log.event_types) > 1:
+        remarks.append(target_remark(log))
+    for what, encoding in (("The log", notes.get("encoding")), ("The item file", notes.get("items_encoding"))):
+        if encoding:
+            remarks.append(f"{what} is not Unicode, and was read as {encoding}; --encoding names another.")
     if notes.get("dropped"):
         remarks.append(f"Dropped {list_dropped(notes['dropped'])}.")
     return remarks
+
+
+def target_remark(log: Log) -> str:
+    counts = log.type_counts
+    others = ", ".join(shorten(name) for name in counts if name not in log.target)
+    if not others:
+        return f"Predicting events of every type ({', '.join(map(shorten, counts))}); --target chooses among them."
+    share = sum(counts[name] for name in log.target) / log.n_events
+    wanted = ", ".join(map(shorten, log.target))
+    return f"Predicting {wanted} ({share:.1%} of events), with {others} as evidence; --target chooses others."
 
 
 def data_set_folder(source: str | os.PathLike[str]) -> Path | None:
@@ -99,7 +121,8 @@ def _locate(source: Any) -> tuple[str, Any, Path | None]:
 
 
 def _demo(settings: ReadOptions, own_vectors: bool) -> Log:
-    if any((settings.user_col, settings.item_col, settings.time_col, settings.time_format, settings.min_rating)):
+    filters = {name: getattr(settings, name) for name in ("repeats", "min_user_events", "min_item_events", "core")}
+    if settings != ReadOptions(**filters):
         raise InputError("demo has no columns to choose and no ratings. Leave those options out, or give a file.")
     log = demo_log()
     return log if own_vectors else replace(log, catalog=replace(log.catalog, vectors=None))

@@ -80,7 +80,7 @@ RECIPES = {
         "See https://archive.ics.uci.edu/dataset/352/online+retail",
         _RETAIL_WORKBOOK,
         _RETAIL_WORKBOOK,
-        {"user_col": "InvoiceNo"} | _core(5),
+        {"user_col": "InvoiceNo", "doubles": "kept"} | _core(5),
         (16_520, 3_469),
     ),
     "ml-100k": _movielens("ml-100k", "u.data", "u.item"),

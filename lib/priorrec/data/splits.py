@@ -51,12 +51,16 @@ def split_log(log: Log, split: SplitName = "leave-one-out", fit_on_valid: bool =
 
 
 def hold_out_last(log: Log) -> tuple[Log, Holdout]:
-    """For a model that is given no validation set: hide each user's last event. Positions do not change."""
-    histories = log.histories
-    hidden = (histories.steps_from_end == 0) & np.repeat(histories.lengths >= 2, histories.lengths)
-    rest = histories.keep(~hidden)
-    holdout = Holdout(rest, histories.keep(hidden)).take(np.flatnonzero(histories.lengths >= 2))
-    return replace(log, histories=rest), holdout
+    """For a model that is given no validation set: hide each user's last target, and what follows it.
+
+    Positions do not change.
+    """
+    histories, places = log.histories, _places(log.histories)
+    last = _last_target(histories, places)
+    held = last >= 1
+    cut = np.repeat(np.where(held, last, histories.lengths), histories.lengths)
+    rest = histories.keep(places < cut)
+    return replace(log, histories=rest), Holdout(rest, histories.keep(places == cut)).take(np.flatnonzero(held))
 
 
 def without_test_events(log: Log, split: SplitName) -> Log:
@@ -73,22 +77,46 @@ def shuffle_ties(log: Log, seed: int = 0) -> Log:
 
 
 def event_parts(log: Log, split: SplitName) -> np.ndarray:
-    """TRAIN, VALID or TEST for each event."""
-    histories, lengths = log.histories, log.histories.lengths
+    """TRAIN, VALID or TEST for each event. A part starts at a target, and holds all events up to the next part."""
+    histories = log.histories
     if split == "leave-one-out":
-        return np.where(np.repeat(lengths >= 3, lengths), np.maximum(TEST - histories.steps_from_end, TRAIN), TRAIN)
+        return _last_two(histories, _places(histories), before_test=2)
     if histories.times is None:
         raise InputError(f"The {split} split needs timestamps, and this log has none. Use leave-one-out.")
     if split == "temporal":
         return np.searchsorted(np.quantile(histories.times, TEMPORAL_QUANTILES, method="lower"), histories.times)
-    basket = np.cumsum(np.diff(histories.times, prepend=histories.times[:1]) != 0)
-    first, last = (np.repeat(basket[at], lengths) for at in (histories.offsets[:-1], histories.offsets[1:] - 1))
-    # A user's first basket is always fitted, so one with two baskets has a test but no validation.
-    return np.where(basket == first, TRAIN, np.maximum(TEST - (last - basket), TRAIN))
+    baskets = np.cumsum(np.diff(histories.times, prepend=histories.times[:1]) != 0)
+    return _last_two(histories, baskets - baskets[histories.offsets[histories.rows]], before_test=1)
+
+
+def _last_two(histories: Histories, steps: np.ndarray, before_test: int) -> np.ndarray:
+    """Test from each user's last step with a target, and validate from the one before.
+
+    A user's first step is always fitted, so one with two baskets has a test but no validation.
+    """
+    rows = histories.rows
+    test = _last_target(histories, steps)[rows]
+    valid = _last_target(histories, np.where(steps < test, steps, -1))[rows]
+    parts = np.where(steps >= test, TEST, np.where((steps >= valid) & (valid >= 1), VALID, TRAIN))
+    return np.where(test >= before_test, parts, TRAIN)
+
+
+def _places(histories: Histories) -> np.ndarray:
+    """For each event, how many come before it in its row."""
+    return np.arange(len(histories.items)) - np.repeat(histories.offsets[:-1], histories.lengths)
+
+
+def _last_target(histories: Histories, steps: np.ndarray) -> np.ndarray:
+    """For each row, the highest of `steps` among its targets; -1 if it has none."""
+    last = np.full(len(histories), -1)
+    np.maximum.at(
+        last, histories.rows, steps if histories.is_target is None else np.where(histories.is_target, steps, -1)
+    )
+    return last
 
 
 def _holdout(log: Log, train: Log, parts: np.ndarray, part: int, split: SplitName) -> Holdout:
-    before, answers = log.histories.keep(parts < part), log.histories.keep(parts == part)
+    before, answers = log.histories.keep(parts < part), log.histories.keep(parts == part).targets()
     rows = np.flatnonzero((before.lengths > 0) & (answers.lengths > 0))
     if split == "next-basket":
         distinct = answers.take(rows).matrix(log.n_items)
@@ -100,7 +128,7 @@ def _holdout(log: Log, train: Log, parts: np.ndarray, part: int, split: SplitNam
 
 
 _REMEDIES = {
-    "leave-one-out": "It needs users with at least three events.",
+    "leave-one-out": "It needs users with at least three events, the third or a later one a target.",
     "temporal": "It needs users with events both before and after the cut-off; try leave-one-out.",
     "next-basket": "It needs users with at least two distinct timestamps; try leave-one-out.",
 }

@@ -5,6 +5,7 @@ import os
 import tempfile
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from priorrec.data.catalog import as_ids
+from priorrec.data.ids import as_ids
 from priorrec.data.memory import require_memory
 from priorrec.data.readers.files import leading_bytes, unpacked, utf8_copy
 from priorrec.data.readers.names import KNOWN, plain
+from priorrec.data.readers.parts import folder_table
 from priorrec.data.readers.table import HEAD_ROWS, Table, column_names
 from priorrec.data.readers.text_formats import text_table
 from priorrec.errors import InputError
@@ -26,14 +28,20 @@ PEAK_BYTES_PER_XML_BYTE = 4
 
 
 @contextlib.contextmanager
-def open_table(source: Any, expected: Iterable[str] = ()) -> Iterator[Table]:
+def open_table(source: Any, expected: Iterable[str] = (), encoding: str | None = None) -> Iterator[Table]:
     """`expected` are column names, besides the common ones, by which to find the header."""
     if not isinstance(source, str | os.PathLike):
         yield _frame_table(source)
         return
     path, label = Path(source).expanduser(), os.fspath(source)
     with tempfile.TemporaryDirectory(prefix="priorrec-") as scratch:
-        yield _file_table(unpacked(path, Path(scratch)), Path(scratch), label, KNOWN | set(map(plain, expected)))
+        known = KNOWN | set(map(plain, expected))
+
+        def open_file(file: Path) -> Table:
+            own = Path(tempfile.mkdtemp(dir=scratch))
+            return _file_table(unpacked(file, own), own, label if file == path else str(file), known, encoding)
+
+        yield folder_table(path, label, open_file) if path.is_dir() else open_file(path)
 
 
 def peek(source: Any, rows: int = 5) -> pd.DataFrame:
@@ -42,16 +50,18 @@ def peek(source: Any, rows: int = 5) -> pd.DataFrame:
         return table.head.slice(0, rows).to_pandas()
 
 
-def _file_table(path: Path, scratch: Path, label: str, known: Collection[str]) -> Table:
+def _file_table(path: Path, scratch: Path, label: str, known: Collection[str], encoding: str | None) -> Table:
     signature = leading_bytes(path)
     if signature.startswith(b"PAR1"):
         return _parquet_table(path, label)
     if signature.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _workbook_table(path, label, known)
     try:
-        return text_table(utf8_copy(path, scratch), label, known)
+        copy, encoding = utf8_copy(path, scratch, encoding)
+        return replace(text_table(copy, label, known), encoding=encoding)
     except UnicodeError as error:
-        raise InputError(f"{label} is not text in one known encoding. Save it as UTF-8 CSV, or as Parquet.") from error
+        remedy = "Name its encoding with --encoding, or save it as UTF-8 CSV or as Parquet."
+        raise InputError(f"{label} is not text in {encoding or 'one known encoding'}. {remedy}") from error
 
 
 def _parquet_table(path: Path, label: str) -> Table:

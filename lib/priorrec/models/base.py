@@ -148,7 +148,7 @@ class Recommender(ABC):
         frame = pd.DataFrame(
             {
                 "user_id": names[rows],
-                "item_id": self.log.catalog.ids[items[rows, ranks]],
+                "item_id": self.log.catalog.given_ids[items[rows, ranks]],
                 "score": scores[rows, ranks],
                 "rank": ranks + 1,
             }
@@ -173,7 +173,7 @@ class Recommender(ABC):
         position = int(queries.known_items(self.log, [item])[0])
         sources, variants = queries.without_each_item(query)
         scores = self.score(variants, np.full((len(variants), 1), position))[:, 0]
-        by_item = dict(zip(self.log.catalog.ids[sources], scores[0] - scores[1:], strict=True))
+        by_item = dict(zip(self.log.catalog.given_ids[sources], scores[0] - scores[1:], strict=True))
         rows = [
             (kind, name, float(value))
             for kind, values in (("history", by_item), ("channel", self._contributions(query, position)))

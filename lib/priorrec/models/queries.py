@@ -24,7 +24,7 @@ def find_histories(
         return np.array([STRANGER], dtype=object), Histories.from_lists([known_items(log, history)])
     source = log if history is None else history
     histories = source.histories if users is None else source.histories.take(known_users(source, users))
-    return source.user_ids[histories.users], histories if source is log else log.translate(histories, source)
+    return source.given_user_ids[histories.users], histories if source is log else log.translate(histories, source)
 
 
 def source_of(log: Log, history: object, histories: Histories) -> Histories:

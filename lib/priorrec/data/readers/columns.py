@@ -1,19 +1,27 @@
 """Which column of a log is the user, the item and the time."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
 
 from priorrec.data.options import ReadOptions
 from priorrec.data.readers import names
-from priorrec.data.readers.ids import is_list, not_ids
+from priorrec.data.readers.baskets import one_item_a_row
+from priorrec.data.readers.cells import is_list, plain_type, trimmed
+from priorrec.data.readers.interest import Signals
 from priorrec.data.readers.table import Table
 from priorrec.errors import InputError
 
-DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?(\D.*)?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(\d\d)?(\D.*)?")
+DATE = re.compile(
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?(\D.*)?"
+    r"|([A-Za-z]{3,9},? )?\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(\d\d)?(\D.*)?"
+    r"|([A-Za-z]{3,9},? )?(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]* +\d\d?,? (.* )?\d{4}(\D.*)?"
+)
 UNIX_TIME = re.compile(r"(\d{3}|[12]\D?\d{3})(\D?\d{3}){2,5}(\.\d+)?")
 TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
-SEVERAL = re.compile(r".*[,;|].*")
-NOT_WHEN_IT_HAPPENED = re.compile("birth|dob|releas|publish|signup|regist|joined|expir")
+NOT_WHEN_IT_HAPPENED = re.compile("birth|dob|releas|publish|signup|regist|joined|expir|cancel|refund|returned|void")
 
 
 @dataclass(frozen=True)
@@ -23,11 +31,11 @@ class Columns:
     time: str | None
     clock: str | None  # The time of day, where `time` holds only the date.
     rating: str | None
-    quantity: str | None
+    signals: Signals
 
     @property
     def all(self) -> list[str]:
-        roles = (*self.users, self.item, self.time, self.clock, self.rating, self.quantity)
+        roles = (*self.users, self.item, self.time, self.clock, self.rating, *self.signals.all)
         return list(dict.fromkeys(name for name in roles if name is not None))
 
 
@@ -43,16 +51,45 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
         raise _missing_column(table, "item" if users else "user")
     if users[0] == items[0]:
         raise InputError(f"The user and the item are both column '{items[0]}'. Choose two from {table.listing()}.")
-    if not options.item_col and _holds_baskets(table, items[0]):
-        raise not_ids(items[0])
     ratings = [] if options.min_rating is None else candidates(options.rating_col, names.RATING)
     if options.min_rating is not None and not ratings:
         raise InputError(f"{table.label} has no rating to filter by. Set --rating-col to one of {table.listing()}.")
     time = _time_column(table, options.time_col, taken=[*users, items[0]])
-    quantities = names.matching(table.names, names.QUANTITY)
-    return Columns(
-        users, items[0], time, _clock_column(table, time), *(next(iter(c), None) for c in (ratings, quantities))
-    )
+    signals = Signals.find(table, options, taken=[*users, items[0], *([time] if time else [])])
+    return Columns(users, items[0], time, _clock_column(table, time), next(iter(ratings), None), signals)
+
+
+def with_fuller_column(
+    table: Table, options: ReadOptions, columns: Columns, rows: pa.Table, has_item: np.ndarray
+) -> Columns | None:
+    """Other columns, if the guessed item or time would drop most rows and another would not. Else None."""
+
+    def fuller(candidates: list[str], than: float) -> str | None:
+        others = (name for name in candidates if name not in columns.all)
+        return next((name for name in others if _filled(one_item_a_row(table.read([name]), name)[name]) > than), None)
+
+    if not options.item_col and has_item.mean() <= 0.5:
+        # Where no column is mostly filled, as among page views, a much fuller one is still better.
+        if item := fuller(names.matching(table.names, names.ITEM + names.ITEM_NAME), min(0.5, 2 * has_item.mean())):
+            return replace(columns, item=item)
+        if other := fuller(names.matching(table.names, ["title", *names.TEXT]), 0.5):
+            raise InputError(
+                f"Most rows of {table.label} have no item in column '{columns.item}'. Set --item-col to '{other}', "
+                f"or to '{columns.item}' to drop those rows."
+            )
+    if not options.time_col and columns.time and _filled(plain_type(rows[columns.time]).filter(has_item)) < 0.5:
+        if time := fuller(names.matching(table.names, names.TIME), 0.5):
+            return replace(columns, time=time, clock=_clock_column(table, time))
+        raise InputError(
+            f"Most rows of {table.label} have no time in column '{columns.time}'. Set --time-col to another column, "
+            f"to none to keep the order of the rows, or to '{columns.time}' to drop those rows."
+        )
+    return None
+
+
+def _filled(column: pa.ChunkedArray) -> float:
+    """The share of cells with a value."""
+    return 1 - (column if is_list(column.type) else trimmed(column)).null_count / max(len(column), 1)
 
 
 def _missing_column(table: Table, role: str) -> InputError:
@@ -62,11 +99,6 @@ def _missing_column(table: Table, role: str) -> InputError:
         f"{table.label} has no header that names its user and item columns, so their order cannot be known. "
         f"Set --user-col and --item-col to their names or, if it has no header, to two of {table.listing()}."
     )
-
-
-def _holds_baskets(table: Table, name: str) -> bool:
-    """Several items written into one cell of text, which would pass for one item."""
-    return names.plain(name) in names.ITEM_LIST and not is_list(table.head[name].type) and _holds(table, name, SEVERAL)
 
 
 def _time_column(table: Table, given: str | None, taken: list[str]) -> str | None:

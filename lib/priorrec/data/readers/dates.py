@@ -1,6 +1,7 @@
 """Dates written as text, in microseconds. The whole column settles whether the day or the month comes first."""
 
 import contextlib
+import re
 from datetime import datetime
 
 import duckdb
@@ -9,12 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from priorrec.data.readers.table import query, shorten
+from priorrec.data.readers.zones import split_zones
 from priorrec.errors import InputError
 
 ISO = "ISO 8601"
-CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %H:%M:%S %z", " %I:%M %p", " %I:%M:%S %p"]
+CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
 YEAR_FIRST = [f"%Y{mark}%m{mark}%d" for mark in "/-."]
 NAMED_MONTH = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y", "%d-%b-%y", "%a %d %b %Y"]
+NAMED_MONTH += ["%a %b %d %Y", "%A %B %d %Y", "%A %d %B %Y", "%d/%b/%Y"]
+WHOLE = ["%a %b %d %H:%M:%S %Y", "%d/%b/%Y:%H:%M:%S"]  # As Twitter, `date` and web servers write them.
 MONTH_FIRST = [f"%m{mark}%d{mark}{year}" for mark in "/-. " for year in ("%Y", "%y")]
 DAY_FIRST = [f"%d{mark}%m{mark}{year}" for mark in "/-. " for year in ("%Y", "%y")]
 
@@ -26,15 +30,27 @@ class Unreadable(Exception):
 
 def parse_dates(texts: pa.ChunkedArray, name: str, format: str | None) -> tuple[np.ndarray, str]:
     """The instants, and the format that they were read in."""
-    if format is not None:
-        try:
-            return complete(_apply(texts, format)), format
-        except duckdb.Error as error:
-            raise InputError(f"'{format}' is not a time format. Write it as in '%d/%m/%Y %H:%M'.") from error
-    for zone in (None, "UTC"):  # Arrow reads strict ISO, all with or all without an offset, many times faster.
+    if format is not None and "%Z" not in format:
+        return _in_format(texts, format), format
+    # Arrow reads strict ISO, all with or all without an offset, many times faster.
+    for zone in (None, "UTC") if format is None else ():
         with contextlib.suppress(pa.ArrowInvalid):
             return texts.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy(), ISO
-    texts = pc.replace_substring(pc.replace_substring(texts, ", ", " "), "\u202f", " ")
+    texts, ahead, assumed = split_zones(pc.replace_substring_regex(texts, "[ \u00a0\u202f]+", " "), name)
+    if format is not None:
+        return _in_format(texts, re.sub(" ?%Z", "", format)) - ahead, format + assumed
+    micros, format = _in_any_format(pc.replace_substring(texts, ", ", " "), name)
+    return micros - ahead, format + assumed
+
+
+def _in_format(texts: pa.ChunkedArray, format: str) -> np.ndarray:
+    try:
+        return complete(_apply(texts, format))
+    except duckdb.Error as error:
+        raise InputError(f"'{format}' is not a time format. Write it as in '%d/%m/%Y %H:%M'.") from error
+
+
+def _in_any_format(texts: pa.ChunkedArray, name: str) -> tuple[np.ndarray, str]:
     readings, failures = [], []
     for dates in (MONTH_FIRST, DAY_FIRST):
         try:
@@ -67,7 +83,7 @@ def _either(
 
 def _read_all(texts: pa.ChunkedArray, dates: list[str]) -> tuple[np.ndarray, str]:
     """The first row still unread picks the next format, so a column may mix them, as in dates without midnight."""
-    unused = [ISO, *(date + clock for date in dates for clock in CLOCKS)]
+    unused = [ISO, *WHOLE, *(date + clock for date in dates for clock in CLOCKS)]
     micros, unread, used = np.zeros(len(texts), np.int64), np.arange(len(texts)), []
     while len(unread):
         format = next((format for format in unused if _fits(texts[0].as_py(), format)), None)

@@ -1,5 +1,6 @@
 """From a table of events to a `Log`, counting every row that is left out."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,67 +12,94 @@ from priorrec.data.log import Log
 from priorrec.data.memory import memory_limit, require_memory
 from priorrec.data.options import ReadOptions
 from priorrec.data.readers import names
-from priorrec.data.readers.columns import Columns, choose_columns
-from priorrec.data.readers.ids import IdColumn, plain_type
-from priorrec.data.readers.layouts import as_events, unfold_lists
+from priorrec.data.readers.baskets import one_item_a_row, refuse_baskets
+from priorrec.data.readers.cells import plain_type, trimmed
+from priorrec.data.readers.columns import Columns, choose_columns, with_fuller_column
+from priorrec.data.readers.ids import IdColumn
+from priorrec.data.readers.layouts import as_events
 from priorrec.data.readers.table import Table, shorten
 from priorrec.data.readers.times import parse_times
 from priorrec.errors import InputError
 
 PEAK_BYTES_PER_ROW = 150
-# Only the sign matters, however it is written: -1, (1), 1-, 0,00.
-NOT_POSITIVE = r"^[-−–(].*\d|\d\s*-$|^[0.,]*0[0.,]*([eE].*)?$"  # noqa: RUF001
-NO_VALUE = pa.array(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"])
 
 
 def read_events(table: Table, options: ReadOptions, name: str) -> Log:
-    remedy = f"Export the latest {memory_limit() / (2 * PEAK_BYTES_PER_ROW):,.0f} rows, or use a larger machine."
-    require_memory(table.rows * PEAK_BYTES_PER_ROW, f"Reading about {table.rows:,} rows", remedy)
-    table = as_events(table, options)
-    columns = choose_columns(table, options)
-    rows = unfold_lists(table.read(columns.all), columns.item)
-    if rows.num_rows == 0:
-        raise InputError(f"{table.label} has no events. It needs at least one row with a user and an item.")
+    _require_memory(table)
+    source, table = table, as_events(table, options)
+    _require_memory(table)
+    columns, rows, items = _read_columns(table, options)
     user_column, users = _choose_users(rows, columns.users)
-    items = IdColumn.parse(rows[columns.item], columns.item).without_placeholders()
-    time_cells = None if columns.time is None else _cells(rows[columns.time])
+    types = columns.signals.types(rows, wanted=options.type_col != "none")
 
     sieve = _Sieve(rows.num_rows, table.label)
-    sieve.drop("no user or no item", (users.positions < 0) | (items.positions < 0))
+    sieve.drop("no user or no item", ~(users.filled & items.filled))
     if table.has_header:
         sieve.drop("a repeated header", users.rows_with(user_column) & items.rows_with(columns.item))
+    time_cells = None if columns.time is None else trimmed(rows[columns.time])
     if time_cells is not None:
         sieve.drop("no time", time_cells.is_null().to_numpy())
-    if columns.quantity is not None:
-        sieve.drop("a quantity of zero or less", _is_return(rows[columns.quantity]))
     before_filters = sieve.kept.copy()
+    if options.no_interest == "dropped":
+        for reason, marked in columns.signals.without_interest(rows, types).items():
+            sieve.drop(reason, marked)
     if columns.rating is not None and options.min_rating is not None:
         ratings = _ratings(rows[columns.rating], columns.rating, sieve.kept)
         sieve.drop(f"a rating below {options.min_rating:g}", ~(ratings >= options.min_rating))
+    filtered_users = frozenset(users.select(before_filters & ~sieve.kept)[0])
 
     times = None
     if time_cells is not None:
-        clock = None if columns.clock is None else rows[columns.clock].filter(sieve.kept)
+        clock = None if columns.clock is None else plain_type(rows[columns.clock]).filter(sieve.kept)
         times = parse_times(time_cells.filter(sieve.kept), str(columns.time), options.time_format, clock)
-    user_ids, user_positions = users.select(sieve.kept)
-    item_ids, item_positions = items.select(sieve.kept)
-    order = slice(None) if times is None or times.nanoseconds is None else np.argsort(times.nanoseconds, kind="stable")
-    rated_out = frozenset(users.select(before_filters & ~sieve.kept)[0])
-    notes = _notes(table, columns, user_column) | {
+        sieve.drop_of_kept("a placeholder for a time", times.placeholders)
+    kept = np.flatnonzero(sieve.kept)
+    if times is not None and times.nanoseconds is not None:
+        order = np.argsort(times.nanoseconds, kind="stable")
+        kept, times = kept[order], replace(times, values=times.values[order])
+
+    user_ids, user_positions = users.select(kept)
+    item_ids, item_positions = items.select(kept)
+    notes = _notes(source, table, columns, user_column) | {
         "time_format": times and times.format,
         "rows": rows.num_rows,
         "dropped": sieve.dropped,
     }
     return Log.from_events(
         user_ids,
-        Catalog(item_ids),
-        user_positions[order],
-        item_positions[order],
-        None if times is None else times.values[order],
+        Catalog(item_ids, id_type=items.id_type),
+        user_positions,
+        item_positions,
+        None if times is None else times.values,
+        None if types is None else types[1][kept],
+        event_types=() if types is None else types[0],
         name=name,
         notes=notes,
-        filtered_users=rated_out.difference(user_ids),
+        filtered_users=filtered_users.difference(user_ids),
+        user_id_type=users.id_type,
     )
+
+
+def _require_memory(table: Table) -> None:
+    remedy = f"Export the latest {memory_limit() / (2 * PEAK_BYTES_PER_ROW):,.0f} rows, or use a larger machine."
+    require_memory(table.rows * PEAK_BYTES_PER_ROW, f"Reading about {table.rows:,} rows", remedy)
+
+
+def _read_columns(table: Table, options: ReadOptions) -> tuple[Columns, pa.Table, IdColumn]:
+    """The chosen columns, their rows, and the items. A guessed column that most rows leave empty gives way."""
+    columns = choose_columns(table, options)
+    while True:
+        rows = one_item_a_row(table.read(columns.all), columns.item, options.item_separator)
+        if rows.num_rows == 0:
+            raise InputError(f"{table.label} has no events. It needs at least one row with a user and an item.")
+        items = IdColumn.parse(rows[columns.item], columns.item).without_placeholders()
+        fuller = with_fuller_column(table, options, columns, rows, items.filled)
+        if fuller is None:
+            break
+        columns = fuller
+    if options.item_separator is None:
+        refuse_baskets(items.labels, columns.item)
+    return columns, rows, items
 
 
 class _Sieve:
@@ -88,9 +116,15 @@ class _Sieve:
             self.kept &= ~rows
         if not self.kept.any():
             raise InputError(
-                f"{self._label} has no events left: {list_dropped(self.dropped)}. "
-                "Check the filters and --user-col, --item-col and --time-col (none keeps the file's order)."
+                f"{self._label} has no events left: {list_dropped(self.dropped)}. Check the filters, --no-interest, "
+                "and --user-col, --item-col and --time-col (none keeps the file's order)."
             )
+
+    def drop_of_kept(self, reason: str, marked: np.ndarray) -> None:
+        """`marked` has one value for each row that is still in."""
+        rows = np.zeros_like(self.kept)
+        rows[self.kept] = marked
+        self.drop(reason, rows)
 
 
 def list_dropped(dropped: dict[str, int]) -> str:
@@ -102,41 +136,26 @@ def _choose_users(rows: pa.Table, candidates: list[str]) -> tuple[str, IdColumn]
     parsed = {}
     for name in candidates:
         parsed[name] = IdColumn.parse(rows[name], name).without_placeholders()
-        if np.mean(parsed[name].positions >= 0) >= 0.5:
+        if np.mean(parsed[name].filled) >= 0.5:
             return name, parsed[name]
-    return max(parsed.items(), key=lambda entry: np.count_nonzero(entry[1].positions >= 0))
+    return max(parsed.items(), key=lambda entry: np.count_nonzero(entry[1].filled))
 
 
-def _notes(table: Table, columns: Columns, user_column: str) -> dict[str, Any]:
-    used = {"user": user_column} | {role: name for role, name in vars(columns).items() if isinstance(name, str)}
+def _notes(source: Table, table: Table, columns: Columns, user_column: str) -> dict[str, Any]:
+    roles = {"user": user_column} | vars(columns) | vars(columns.signals) | columns.signals.flags | {"order": None}
+    used = {role: name for role, name in roles.items() if isinstance(name, str)}
     others = names.matching(table.names, names.PERSON + names.VISIT)
     return {
         "format": table.format,
+        **({"encoding": source.encoding} if source.encoding else {}),
         "columns": used,
-        "other_user_columns": [name for name in others if name not in used.values()],
+        "other_user_columns": [name for name in others if name not in used.values() and table.sample(name)],
     }
-
-
-def _cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Trimmed, and null where there is no value."""
-    column = plain_type(column)
-    if pa.types.is_floating(column.type):
-        return pc.if_else(column.is_nan(), None, column)
-    if not pa.types.is_large_string(column.type):
-        return column
-    column = pc.utf8_trim_whitespace(column)
-    return pc.if_else(pc.is_in(column, NO_VALUE), None, column)
-
-
-def _is_return(quantities: pa.ChunkedArray) -> np.ndarray:
-    return (
-        pc.match_substring_regex(_cells(quantities).cast(pa.large_string()), NOT_POSITIVE).fill_null(False).to_numpy()
-    )
 
 
 def _ratings(column: pa.ChunkedArray, name: str, kept: np.ndarray) -> np.ndarray:
     """NaN where there is none."""
-    texts = pc.replace_substring(pc.if_else(kept, _cells(column), None).cast(pa.large_string()), ",", ".")
+    texts = pc.replace_substring(pc.if_else(kept, trimmed(column), None).cast(pa.large_string()), ",", ".")
     unreadable = texts.filter(pc.invert(pc.match_substring_regex(texts, r"^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")))
     if len(unreadable):
         raise InputError(f"The rating '{shorten(unreadable[0])}' in column '{name}' is not a number. Mend or empty it.")

@@ -2,7 +2,6 @@
 
 import gzip
 import itertools
-import re
 import shutil
 import zlib
 from pathlib import Path
@@ -11,8 +10,8 @@ import chardet
 
 from priorrec.errors import InputError
 
-WESTERN = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
-OTHER_SCRIPTS = ("cp1251", "cp932", "gb18030", "cp949")
+WESTERN = "Windows-1252"
+LEAST_FIT = 0.02  # In chardet's confidence. Below it, its guesses on short product names were often wrong.
 BLOCK = 1 << 20
 
 
@@ -25,8 +24,6 @@ def unpacked(path: Path, scratch: Path) -> Path:
     """A regular, uncompressed file with the content of `path`, which may be a pipe or gzipped."""
     if not path.exists():
         raise InputError(f"There is no file {path}. Check the path.")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file in it.")
     source = path
     if not path.is_file():
         source = scratch / "piped"
@@ -42,12 +39,28 @@ def unpacked(path: Path, scratch: Path) -> Path:
     return scratch / "unpacked"
 
 
-def utf8_copy(path: Path, scratch: Path) -> Path:
+def utf8_copy(path: Path, scratch: Path, code_page: str | None) -> tuple[Path, str | None]:
+    """The copy, and the code page that the file was read in. Unicode shows itself, and needs none."""
     with path.open("rb") as file:
         telling = b"".join(itertools.islice((line for line in file if not line.isascii()), 500))
-    # A stray accent is too little to tell a script by; other scripts come in runs.
-    choices = WESTERN + OTHER_SCRIPTS if re.search(rb"[\x80-\xff]{4}", telling) else WESTERN
-    encoding = chardet.detect(telling, include_encodings=choices)["encoding"]
-    with path.open(encoding=encoding or "utf-8") as text, (scratch / "text").open("w", encoding="utf-8") as copy:
-        shutil.copyfileobj(text, copy, BLOCK)
-    return scratch / "text"
+    guesses = chardet.detect_all(telling, ignore_threshold=True, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    fits = {guess["encoding"] or "": guess["confidence"] for guess in guesses}
+    best = next(iter(fits))
+    is_unicode = best.lower().startswith("utf") if telling else code_page is None
+    encoding = best if is_unicode else code_page or _likeliest(fits)
+    try:
+        with path.open(encoding=encoding) as text, (scratch / "text").open("w", encoding="utf-8") as copy:
+            shutil.copyfileobj(text, copy, BLOCK)
+    except LookupError:
+        raise InputError(f"There is no encoding '{encoding}'. Give --encoding a name such as cp1250.") from None
+    return scratch / "text", None if is_unicode else encoding
+
+
+def _likeliest(fits: dict[str, float]) -> str:
+    """A few accents say little, so the commonest code page yields only to a far better fit."""
+    best, fit = next(iter(fits.items()))
+    if 2 * fits.get(WESTERN, -1) >= fit:
+        return WESTERN
+    if not best or fit < LEAST_FIT:
+        raise UnicodeError("no code page fits well")
+    return best

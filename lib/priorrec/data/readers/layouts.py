@@ -9,17 +9,20 @@ import pyarrow.compute as pc
 
 from priorrec.data.options import ReadOptions
 from priorrec.data.readers import names
-from priorrec.data.readers.ids import is_list
-from priorrec.data.readers.table import Table, column_names, header_row
+from priorrec.data.readers.baskets import one_item_a_row
+from priorrec.data.readers.nested import unnested
+from priorrec.data.readers.table import Table, column_names, header_row, shorten
 from priorrec.data.readers.text_formats import DOUBLE_COLONS
 from priorrec.errors import InputError
 
 MOVIELENS_100K = re.compile(r"(u\.data|u[1-5ab]\.(base|test))(\.gz)?", re.IGNORECASE)
+NOT_TEXT = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pdf", ".doc", ".docx")
+WORDS_EXAMINED = 100_000
 
 
 def as_events(table: Table, options: ReadOptions) -> Table:
     if table.has_header:
-        return _unfold_recbole_lists(table)
+        return _unfold_recbole_lists(unnested(table, options))
     if len(table.names) == 1 and any(len(line.split()) > 1 for line in table.sample("1")):
         return _split_at_spaces(table, options)
     if len(table.names) == 4 and (
@@ -37,6 +40,11 @@ def _split_at_spaces(table: Table, options: ReadOptions) -> Table:
     first = pc.list_element(words, 0)
     known = names.KNOWN | set(map(names.plain, options.named_columns))
     if options.user_col is None and header_row(words[:1].to_pylist(), known) is None:
+        if not _are_ids(pc.list_flatten(words)) or PurePath(table.label).suffix.lower() in NOT_TEXT:
+            raise InputError(
+                f"{table.label} is not a log: it holds text such as '{shorten(table.sample('1')[0])}'. "
+                "Give a table with a header and a row for each event, with its user and its item."
+            )
         users = pc.count_distinct(first).as_py()
         if widths.max() > 2 and users == len(words):
             return _one_event_a_row(table.label, "S3-Rec lines", first, pc.list_slice(words, 1))
@@ -49,6 +57,18 @@ def _split_at_spaces(table: Table, options: ReadOptions) -> Table:
         )
     cells = pa.table([pc.list_element(words, at) for at in range(widths[0])], column_names([""] * widths[0]))
     return Table.of_cells(table.label, "text with spaces", cells, known)
+
+
+def _are_ids(words: pa.Array) -> bool:
+    """Ids have digits, or else they are bare words that come up again and again. Prose is neither."""
+    words = words[:WORDS_EXAMINED]
+
+    def share(pattern: str) -> float:
+        return float(pc.mean(pc.match_substring_regex(words, pattern)).as_py())
+
+    if share(r"[.,;:!?]$|^<") > 0.01:
+        return False
+    return share(r"\d") >= 0.75 or 2 * pc.count_distinct(words).as_py() <= len(words)
 
 
 def _unfold_recbole_lists(table: Table) -> Table:
@@ -72,18 +92,4 @@ def _unfold_recbole_lists(table: Table) -> Table:
 
 
 def _one_event_a_row(label: str, format: str, users: pa.Array, items: pa.Array) -> Table:
-    return Table.of(label, format, unfold_lists(pa.table({"user": users, "item": items}), "item"))
-
-
-def unfold_lists(rows: pa.Table, item: str) -> pa.Table:
-    """Give each item of a list its own row. Lists of the same lengths, such as its times, unfold beside it."""
-    if not is_list(rows[item].type):
-        return rows
-    lengths, parents = pc.list_value_length(rows[item]), pc.list_parent_indices(rows[item])
-    columns = [
-        pc.list_flatten(column)
-        if is_list(column.type) and pc.list_value_length(column).equals(lengths)
-        else column.take(parents)
-        for column in rows.columns
-    ]
-    return pa.table(columns, rows.column_names)
+    return Table.of(label, format, one_item_a_row(pa.table({"user": users, "item": items}), "item"))

@@ -14,6 +14,7 @@ PERSON = [
     *("userpseudoid", "anonymousid"),  # A browser, in web analytics.
 ]
 VISIT = _with_suffixes("session usersession invoice order basket cart transaction receipt visit playlist")
+ORDER = ["name", *_with_suffixes("order invoice transaction")]  # Shopify calls an order's number its name.
 ITEM_LIST = ["items", "itemids"]
 ITEM = [
     "parentasin",  # Amazon 2023 describes the parent, not each size and colour.
@@ -21,8 +22,17 @@ ITEM = [
     *("asin", "sku", "lineitemsku", "isbn", "iid"),
     *_with_suffixes("track song artist book video game app content anime recipe", "id"),
     *("item", "product", "movie", "article", *ITEM_LIST),
+    *_with_suffixes("variant venue poi place hotel restaurant course news post listing job offer items products", "id"),
+    *("aid", "variantsku", "locationid"),
 ]
-ITEM_NAME = ["itemname", "productname", "itemdescription", "lineitemname"]  # Ids, in a log that has no others.
+ITEM_NAME = [
+    "itemname",
+    "productname",
+    "itemdescription",
+    "lineitemname",
+    "producttitle",
+    "itemtitle",
+]  # Ids, in a log that has no others.
 EARLIER_ITEMS = ["itemidlist"]
 TIME = [
     *("timestamp", "unixreviewtime", "ts", "datetime", "tdat"),
@@ -30,15 +40,36 @@ TIME = [
     *("purchasedat", "orderedat", "viewedat"),
     "createdat",  # Beside any of those, it may be the day on which the customer or the product was created.
     *("date", "time"),
+    *("utctimestamp", "timestamputc", "utctime"),
 ]
 CLOCK = ["time", "timeofday", "eventtime", "invoicetime", "ordertime", "purchasetime", "transactiontime", "timeframe"]
 RATING = ["rating", "overall", "stars", "bookrating", "score"]
 QUANTITY = ["quantity", "qty", "lineitemquantity", "orderquantity", "quantityordered"]
+EVENT_TYPE = _with_suffixes("event behavior behaviour interaction action activity feedback", "type")
+MAYBE_EVENT_TYPE = [
+    *("event", "eventname", "eventaction", "action", "behavior", "behaviour", "btag", "interaction", "activity"),
+    *("feedback", "type", "transactiontype", "ordertype", "kind", "verb"),
+]
+# Columns of yes and no, by the type of event that they mark, weakest first.
+FLAGS = {
+    "click": ["click", "clicked", "isclick", "isclicked", "hasclicked", "clk", "clicks", "label"],
+    "cart": ["addtocart", "addedtocart", "iscart", "carted"],
+    "purchase": ["purchase", "purchased", "ispurchase", "ispurchased", "buy", "isbuy", "bought", "conversion"],
+}
+ORDER_STATUS = _with_suffixes("financial order payment invoice transaction", "status state")
+STATUS = [*_with_suffixes("item line lineitem orderitem return refund fulfillment delivery", "status"), "status"]
+UNDOING = [
+    prefix + name
+    for prefix in ("", "is", "order")
+    for name in _with_suffixes("cancelled canceled refunded returned voided disliked", "at on date flag _")
+] + ["cancellationdate", "canceldate", "refunddate", "isreturn", "isrefund", "ishate", "dislike"]
 
 TITLE = ["title", "movietitle", "booktitle", "producttitle", "itemtitle", "name", *ITEM_NAME]
+TITLE_OR_ID = ["product", "item", "movie", "book", "article", "label"]
 TEXT = ["text", "description", "productdescription"]
 BRAND = ["brand", "brandname", "store", "manufacturer"]
 CATEGORIES = ["categories", "category", "productcategory", "genres", "genre", "class", "maincategory", "maincat"]
+GROUP = _with_suffixes("category brand department aisle group genre", "id code")
 VECTOR = ["vector", "embedding", "embeddings", "emb"]
 ROW_ID = ["id"]
 

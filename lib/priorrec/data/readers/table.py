@@ -22,6 +22,7 @@ class Table:
     read: Callable[[list[str]], pa.Table]
     rows: int  # For a text file, an estimate from its size.
     has_header: bool = True  # Without one, the columns are named "1", "2", ...
+    encoding: str | None = None  # The code page that it was read in, if it is text but not Unicode.
 
     @property
     def names(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -17,29 +17,73 @@ NUMBERS = "numbers"
 NUMBER = r"^-?\d+([.,]\d+)?([eE][-+]?\d+)?$"
 GROUPED = "^\\d{1,3}([,. \u00a0\u202f]\\d{3}){2,}$"
 ROUNDED = r"\d[.,]\d{1,5}E\+1[1-9]"
-PACKED_DATE = r"^([0-3]?\d)([0-3]\d)(19[5-9]\d|20\d\d)$"  # 31012024 or 01312024. As numbers they sort wrongly.
+# Dates that look like numbers, and how to write them out. 31012024 and 01312024 do not even sort as numbers.
+PACKED_DATES = {
+    r"^([0-3]?\d)([0-3]\d)(19\d\d|20\d\d|9999)$": r"\1/\2/\3",
+    r"^(19\d\d|20\d\d|9999)(0[1-9]|1[0-2])([0-3]\d)$": r"\1-\2-\3",
+    r"^(19\d\d|20\d\d|9999)(0[1-9]|1[0-2])([0-3]\d)[T ]?([0-2]\d)([0-5]\d)([0-5]\d)(Z?)$": r"\1-\2-\3 \4:\5:\6\7",
+    r"^(19\d\d|20\d\d|9999)(0[1-9]|1[0-2])([0-3]\d)[T ]?([0-2]\d)([0-5]\d)$": r"\1-\2-\3 \4:\5",
+}
 UNIX_SECONDS = (3e8, 4.2e9)  # 1979 to 2103: numbers in this range, or 1,000 times it, are taken for Unix times.
+MOST_DAYS = 1e8  # More would not fit as microseconds.
+SHEET_EPOCH = 25_569  # 1 January 1970, in the days that a spreadsheet counts.
+SHEET_DAYS = (32_874, 54_789)  # 1990 to 2050.
+# What systems write where they have no time. The first kind cannot be read as a date at all.
+NO_DATE = r"^(0+(\.0+)?|-1|9{8,}|000[01]-?0[01]-?0[01].*|0?[01][-/.]?0?[01][-/.]?000[01](\D.*)?)$"
+PLACEHOLDER_DAYS = np.array(
+    ["0001-01-01", "1601-01-01", "1753-01-01", "1800-01-01", "1899-12-31", "1900-01-01", "1901-01-01", "1904-01-01",
+     "1970-01-01", "2099-12-31", "2999-12-31", "3000-01-01", "4712-12-31", "9999-01-01", "9999-12-31"],
+    "datetime64[s]",
+).astype(np.int64)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
 class Times:
-    values: np.ndarray  # int64 [rows]
+    values: np.ndarray  # int64 [rows that are no placeholders]
     format: str
-    nanoseconds: np.ndarray | None = None  # int16 [rows]: what `values` cut off, which still orders them.
+    placeholders: np.ndarray  # bool [rows]
+    nanoseconds: np.ndarray | None = None  # int16, beside `values`: what they cut off, which still orders them.
+
+    def without(self, placeholders: np.ndarray) -> "Times":
+        """`placeholders` has one value for each of `values`."""
+        marked = self.placeholders.copy()
+        marked[~self.placeholders] = placeholders
+        nanoseconds = None if self.nanoseconds is None else self.nanoseconds[~placeholders]
+        return Times(self.values[~placeholders], self.format, marked, nanoseconds)
 
 
 def parse_times(column: pa.ChunkedArray, name: str, format: str | None, clock: pa.ChunkedArray | None) -> Times:
     """No cell of `column` is empty. If it holds bare days, `clock` adds the time, as text or in milliseconds."""
+    blank = _is_no_date(column)
+    if blank.any() and not blank.all():
+        rest = _parse(column.filter(~blank), name, format, None if clock is None else clock.filter(~blank))
+        if rest.format != NUMBERS:  # Among plain numbers, 0 is as good as any.
+            blank[~blank] = rest.placeholders
+            return replace(rest, placeholders=blank)
+    return _parse(column, name, format, clock)
+
+
+def _is_no_date(column: pa.ChunkedArray) -> np.ndarray:
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return np.isin(column.to_numpy(), (0, -1, 99_999_999))
+    if pa.types.is_large_string(column.type):
+        return pc.match_substring_regex(column, NO_DATE).to_numpy().copy()
+    return np.zeros(len(column), bool)
+
+
+def _parse(column: pa.ChunkedArray, name: str, format: str | None, clock: pa.ChunkedArray | None) -> Times:
     try:
         times = _without_clock(column, name, format)
+        if times.format == NUMBERS and _are_sheet_days(times.values / SECOND, name):
+            seconds = np.round((times.values / SECOND - SHEET_EPOCH) * (DAY // SECOND)).astype(np.int64)
+            times = replace(times, values=seconds * SECOND, format="a spreadsheet's days")
         if clock is None:
             return times
-        # A sheet counts days; so does 20200131.
         days = times.values / (SECOND if times.format == NUMBERS else DAY)
-        if (days % 1).any() or days.max() > 1e8:
+        if (days % 1).any() or days.max(initial=0) > MOST_DAYS:
             return times
-        column = clock
-        return Times(days.astype(np.int64) * DAY + _time_of_day(clock), times.format)
+        column = clock = clock.filter(~times.placeholders)
+        return replace(times, values=days.astype(np.int64) * DAY + _time_of_day(clock))
     except (Unreadable, pa.ArrowException) as error:
         value = shorten(column[error.row if isinstance(error, Unreadable) else 0])
         raise InputError(
@@ -52,19 +96,34 @@ def _without_clock(column: pa.ChunkedArray, name: str, format: str | None) -> Ti
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         micros, format = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64()).to_numpy(), "dates"
     else:
-        if format is None and _are_packed_dates(column):
-            column = pc.replace_substring_regex(column.cast(pa.large_string()), PACKED_DATE, r"\1/\2/\3")
+        if format is None:
+            column = _unpacked(column)
         if format is None and _is_number(column[0].as_py()):
             return _from_numbers(column)
         micros, format = parse_dates(column.cast(pa.large_string()), name, format)
-    return Times(micros, format)
+    times, suspect = Times(micros, format, np.zeros(len(micros), bool)), _on_placeholder_day(micros / SECOND)
+    # A log may really start in 1970, as when pandas made dates of small numbers.
+    stands_apart = suspect.any() and not suspect.all() and np.abs(micros[~suspect]).min() > 365 * DAY
+    return times.without(suspect) if stands_apart else times
 
 
-def _are_packed_dates(column: pa.ChunkedArray) -> bool:
-    return all(
-        pc.all(pc.match_substring_regex(part.cast(pa.large_string()), PACKED_DATE)).as_py()
-        for part in (column[:100], column)  # The first rows settle most columns at no cost.
-    )
+def _on_placeholder_day(seconds: np.ndarray) -> np.ndarray:
+    """Within a day of one, since it may have passed through a time zone."""
+    nearest = np.searchsorted((PLACEHOLDER_DAYS[1:] + PLACEHOLDER_DAYS[:-1]) / 2, seconds)
+    return np.abs(seconds - PLACEHOLDER_DAYS[nearest]) <= DAY // SECOND
+
+
+def _unpacked(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    for pattern, written_out in PACKED_DATES.items():
+        parts = (column[:100], column)  # The first rows settle most columns at no cost.
+        if all(pc.all(pc.match_substring_regex(part.cast(pa.large_string()), pattern)).as_py() for part in parts):
+            return pc.replace_substring_regex(column.cast(pa.large_string()), pattern, written_out)
+    return column
+
+
+def _are_sheet_days(numbers: np.ndarray, name: str) -> bool:
+    in_range = SHEET_DAYS[0] <= numbers.min() and numbers.max() <= SHEET_DAYS[1]
+    return bool(in_range and (re.search("dat[eu]", name.casefold()) or (numbers % 1).any()))
 
 
 def _is_number(value: object) -> bool:
@@ -102,16 +161,19 @@ def _from_numbers(column: pa.ChunkedArray) -> Times:
     # Each row's own unit, since merged exports mix seconds with milliseconds.
     edges = np.outer(1000.0 ** np.arange(len(UNITS)), UNIX_SECONDS).ravel()
     band = np.searchsorted(edges, values).astype(np.int8)
-    if (band % 2).all():
-        units = {name: band // 2 == at for at, name in enumerate(UNITS) if (band // 2 == at).any()}
-        parts, format = {UNITS[name]: rows for name, rows in units.items()}, "Unix " + " and ".join(units)
+    units = {name: rows for at, name in enumerate(UNITS) if (rows := band == 2 * at + 1).any()}
+    parts, outside = {UNITS[name]: rows for name, rows in units.items()}, band % 2 == 0
+    if parts and _on_placeholder_day(values[outside] * (max(parts) / SECOND)).all():
+        format = "Unix " + " and ".join(units)
     else:
-        parts, format = {unit_by_size(values): np.ones(len(values), bool)}, NUMBERS
-    micros = np.empty(len(values), np.int64)
+        format, parts = NUMBERS, {unit_by_size(values): np.ones(len(values), bool)}
+        outside = np.zeros(len(values), bool)
+    micros = np.zeros(len(values), np.int64)
     for unit, rows in parts.items():
         micros[rows] = to_microseconds(values[rows], unit)
     finest = parts.get(UNITS["nanoseconds"])
-    return Times(micros, format, None if finest is None else np.where(finest, values % 1000, 0).astype(np.int16))
+    nanoseconds = None if finest is None else np.where(finest, values % 1000, 0).astype(np.int16)
+    return Times(micros, format, np.zeros(len(values), bool), nanoseconds).without(outside)
 
 
 def _time_of_day(clock: pa.ChunkedArray) -> np.ndarray:

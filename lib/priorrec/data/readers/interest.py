@@ -1,0 +1,143 @@
+"""Which rows of a log show no interest in their item, and what type of event each row is."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from priorrec.data.event_types import MOST_TYPES, Strength, strength, type_name, weakest_first
+from priorrec.data.options import ReadOptions
+from priorrec.data.readers import names
+from priorrec.data.readers.cells import Cells
+from priorrec.data.readers.table import Table
+from priorrec.errors import InputError
+
+# Only the sign matters, however it is written: -1, (1), 1-, 0,00.
+NOT_POSITIVE = r"^[-−–(].*\d|\d\s*-$|^[0.,]*0[0.,]*([eE].*)?$"  # noqa: RUF001
+NO = r"(?i)^(0+([.,]0+)?|-1([.,]0+)?|f|false|n|no|nein|non|falsch|faux)$"
+FLAG = re.compile(rf"{NO}|^(1([.,]0+)?|t|true|y|yes|ja|oui|wahr|vrai)$")
+COUNT = re.compile(r"\d+([.,]0+)?")
+NEVER = r"^(0000|0001|1900|1970|9999)-\d\d-\d\d"  # As the time of a cancellation that there was not.
+UNDONE = (
+    r"(?i)^(wc|order|payment|item|fully)?[ _-]?"
+    r"(void(ed)?|cancell?(ed|ation)?([ _-]by.*)?|refund(ed)?|return(ed)?|failed|declined|denied|rejected|reversed"
+    r"|charge[ _-]?back|expired|fraud|restocked)$"
+)
+KNOWN_SHARE = 0.2  # Web analytics log much that is no view, cart or purchase.
+UNTYPED, SHOWN, VIEW = "untyped", "impression", "view"
+
+
+@dataclass(frozen=True)
+class Signals:
+    """The columns that say what kind of event a row is."""
+
+    type: str | None
+    quantity: str | None
+    flags: dict[str, str]  # By the type that each marks, weakest first.
+    statuses: list[str]
+    undoings: list[str]  # A flag or a time, set if the order was undone.
+    order: str | None
+
+    @classmethod
+    def find(cls, table: Table, options: ReadOptions, taken: list[str]) -> Self:
+        free = [name for name in table.names if name not in taken and not pa.types.is_nested(table.head[name].type)]
+        flags = {
+            kind: name
+            for kind, role in names.FLAGS.items()
+            for name in reversed(names.matching(free, role))
+            if _is_flag(table, name)
+        }
+        statuses = names.matching(free, names.ORDER_STATUS + names.STATUS)
+        orders = names.matching(table.names, names.ORDER) if names.matching(statuses, names.ORDER_STATUS) else []
+        return cls(
+            _type_column(table, options.type_col, free),
+            next(iter(names.matching(free, names.QUANTITY)), None),
+            flags,
+            statuses,
+            names.matching(free, names.UNDOING),
+            next(iter(orders), None),
+        )
+
+    @property
+    def all(self) -> list[str]:
+        columns = (self.type, self.quantity, self.order, *self.flags.values(), *self.statuses, *self.undoings)
+        return [name for name in columns if name is not None]
+
+    def types(self, rows: pa.Table, wanted: bool) -> tuple[tuple[str, ...], np.ndarray] | None:
+        """The names of the types, weakest first, and each row's position among them. Flags stand in for a column."""
+        if not wanted or (self.type is None and not self.flags):
+            return None
+        if self.type is not None:
+            cells = Cells.of(rows[self.type], self.type)
+            labels, positions = [*map(type_name, cells.labels.to_pylist()), UNTYPED], cells.positions
+        else:
+            labels, positions = [SHOWN if "click" in self.flags else VIEW], np.zeros(rows.num_rows, np.int32)
+        for kind, name in self.flags.items():
+            weaker = np.array([strength(label) in range(Strength.SHOWN, strength(kind)) for label in labels])
+            marked = weaker[positions] & _is_set(rows[name], name)
+            labels, positions = [kind, *labels], np.where(marked, 0, np.where(positions < 0, -1, positions + 1))
+        ordered = weakest_first(labels)
+        if len(ordered) > MOST_TYPES:
+            raise InputError(
+                f"Column '{self.type}' has over {MOST_TYPES} values, too many for event types. "
+                "Set --type-col to another column, or to none."
+            )
+        return ordered, np.array([ordered.index(label) for label in labels], np.int8)[positions]
+
+    def without_interest(
+        self, rows: pa.Table, types: tuple[tuple[str, ...], np.ndarray] | None
+    ) -> dict[str, np.ndarray]:
+        """The rows to drop, by reason."""
+        reasons = {}
+        if self.quantity is not None:
+            reasons["a quantity of zero or less"] = Cells.of(rows[self.quantity], self.quantity).match(NOT_POSITIVE)
+        if self.statuses or self.undoings:
+            reasons["an order that was cancelled, refunded or returned"] = self._undone(rows)
+        if types is not None:
+            for at, name in enumerate(types[0]):
+                if strength(name) <= Strength.SHOWN:
+                    reason = "an impression but no click" if name == SHOWN else f"the event type '{name}'"
+                    reasons[reason] = types[1] == at
+        elif "click" in self.flags:
+            clicks = self.flags["click"]
+            reasons["an impression but no click"] = ~_is_set(rows[clicks], clicks)
+        return reasons
+
+    def _undone(self, rows: pa.Table) -> np.ndarray:
+        statuses = {name: Cells.of(rows[name], name) for name in self.statuses}
+        marks = [cells.match(UNDONE) for cells in statuses.values()]
+        undone = np.any([*marks, *(_is_set(rows[name], name) for name in self.undoings)], axis=0)
+        if self.order is None:
+            return undone
+        # Shops such as Shopify give an order's status only on the first of its lines.
+        orders = Cells.of(rows[self.order], self.order).positions
+        follows = statuses[self.statuses[0]].positions < 0
+        return undone | (follows & np.isin(orders, orders[undone & ~follows & (orders >= 0)]))
+
+
+def _type_column(table: Table, given: str | None, free: list[str]) -> str | None:
+    """By option, by a name that can mean nothing else, or by holding the usual words: `type` may be the item's."""
+    if given:
+        return None if given == "none" else table.column(given)
+    for name in names.matching(free, names.EVENT_TYPE):
+        return name
+    for name in names.matching(free, names.MAYBE_EVENT_TYPE) if table.has_header else free:
+        cells = table.sample(name)
+        known = {cell for cell in set(cells) if len(cell.split()) <= 3 and strength(cell) != Strength.OTHER}
+        if sum(cell in known for cell in cells) > len(cells) * (KNOWN_SHARE if table.has_header else 0.5):
+            return name
+    return None
+
+
+def _is_flag(table: Table, name: str) -> bool:
+    """`clicks` may count; `label` and `purchase` may be anything, unless they hold only yes and no."""
+    cells = table.sample(name)
+    counts = names.plain(name) == "clicks"
+    return bool(cells) and all(FLAG.match(cell) or (counts and COUNT.fullmatch(cell)) for cell in cells)
+
+
+def _is_set(column: pa.ChunkedArray, name: str) -> np.ndarray:
+    cells = Cells.of(column, name)
+    return (cells.positions >= 0) & ~cells.match(NO) & ~cells.match(NEVER)
