@@ -22,12 +22,31 @@ def test_fresh_worlds_of_the_fitted_prior_have_the_stored_statistics():
     assert fit.unmatched == [] and steps == sorted(steps) and steps[-1] == 1
 
 
+def test_a_steep_tail_over_a_heavy_head_without_repeats_is_matched_and_alpha_stays():
+    fit = pr.fit_prior(real_statistics()["steam"], start=matching.START.replace(follow=0.3))
+    assert fit.unmatched == [] and fit.prior.follow == 0.3
+
+
+@pytest.mark.parametrize("sequences", ["walk", "independent"])
+@pytest.mark.parametrize("share", [0.0, 0.1, 0.6])
+def test_a_world_has_the_share_of_repeats_that_was_set(share, sequences):
+    prior = pr.BlockModelPrior(n_items=300, n_users=3000, stickiness=0.3, repeat_share=share, sequences=sequences)
+    events = prior.sample().log.to_frame()
+    assert events.duplicated().mean() == pytest.approx(share, abs=0.015 if share else 0)
+
+
+def test_histories_longer_than_the_catalogue_end_in_repeats():
+    log = pr.BlockModelPrior(n_items=10, n_users=50, length_exponent=0, repeat_share=0).sample().log
+    assert log.histories.lengths.max() > 10 and log.histories.repeat_share > 0
+
+
 def test_what_cannot_be_matched_is_reported(monkeypatch):
-    monkeypatch.setattr(matching, "MAX_EVENTS", 4000)
+    monkeypatch.setattr(matching, "MAX_EVENTS", 2000)
     log = pr.BlockModelPrior(n_items=400, n_users=1000).sample().log
     fit = pr.fit_prior(replace(log_statistics(log), repeat_share=0.95))
     matched = fit.to_frame().set_index("statistic")["matched"]
-    assert matched["mean_length"] and not matched["repeat_share"] and not matched["users"]
+    assert matched["mean_length"] and not matched["repeat_share"]
+    assert matched["users"] and fit.prior.n_users == pytest.approx(1000 * fit.scale, abs=1) and fit.scale < 0.6
     assert any(line.startswith("Repeat share: the log has 0.95,") for line in fit.unmatched)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from scipy.special import ndtri
 
 from priorrec.config import setting
 from priorrec.data.histories import Histories
@@ -21,7 +22,7 @@ from priorrec.registry import choose
 BYTES_PER_EVENT = 24
 MIN_LENGTH = 3
 FULL_LENGTH = 50
-RARE_EXPONENT, RARE_SPREAD = 1.6, 40
+RARE_EXPONENT, RARE_RANGE = 1.6, 40
 SIZE_SPREAD = 100  # The largest ratio between the expected sizes of two sibling communities.
 
 # The paper gives no range for stickiness.
@@ -67,13 +68,16 @@ class BlockModelPrior(Prior):
     mean_degree: int = setting(64, 1, 256)
     degree_exponent: float = setting(2.5, 1.0, 6.0)  # γ: propensities have the density θ^-γ ...
     max_propensity: float = setting(1000.0, 2.0, 10_000.0)  # ... on [1, max_propensity].
-    rare_share: float = setting(0.0, 0.0, 0.95)  # Ours: this share of the items lies below that range.
+    rare_share: float = setting(0.0, 0.0, 0.99)  # Ours: this share of the items lies below that range, ...
+    rare_spread: float | None = setting(None, 0.0, 4.0)  # ... log-normal with this spread; None is a power law.
     within_micro: float = setting(9.0, 0.01, 10_000.0)  # The three affinities are sorted before use, as in Table 3.
     within_macro: float = setting(2.5, 0.0, 100.0)
     across_macro: float = setting(0.2, 0.0, 10.0)
     macro_size_exponent: float = setting(3.0, 1.0, 5.0)
     micro_size_exponent: float = setting(3.0, 1.0, 5.0)
     stickiness: float = setting(0.0, 0.0, 2.0)
+    # Ours: the share of events that repeat an item of their history. None leaves it to the walk, as the paper does.
+    repeat_share: float | None = setting(None, 0.0, 0.95)
     follow: float = setting(0.5, 0.0, 0.99)  # α: the chance to follow an edge; 1 - α restarts.
     pool_ratio: float = setting(0.005, 0.0001, 1.0)  # A user restarts in a pool of this share of the catalogue ...
     home_share: float = setting(0.8, 0.0, 1.0)  # ... this much of which comes from their home community.
@@ -130,16 +134,26 @@ class BlockModelPrior(Prior):
             home_share=self.home_share,
             independent=self.sequences == "independent",
             key=key,
+            repeat_chance=self._repeat_chance(float(choices @ chances)),
         )
         log = Log.from_world(Histories.from_lengths(lengths, np.argsort(order)[items]), self.n_items, "hdcsbm")
         return World(log, graph.communities[order], graph.macro_of[graph.communities[order]])
 
+    def _repeat_chance(self, mean_length: float) -> float | None:
+        """A history's first event cannot repeat, so the others do so more often."""
+        return None if self.repeat_share is None else min(1.0, self.repeat_share * mean_length / (mean_length - 1))
+
     def _popularity(self, quantiles: np.ndarray) -> np.ndarray:
-        """In-propensities. Rare items follow a shallower law below 1, as in a log that was filtered by user only."""
+        """In-propensities. Rare items lie below 1, as in a log that was filtered by user only."""
         common = np.maximum(quantiles - self.rare_share, 0) / (1 - self.rare_share)
-        rare = np.minimum(quantiles / self.rare_share, 1) if self.rare_share else np.ones(1)
-        discount = power_law(rare, RARE_EXPONENT, RARE_SPREAD) / RARE_SPREAD
+        discount = self._discount(np.minimum(quantiles, self.rare_share)) if self.rare_share else 1
         return power_law(common, self.degree_exponent, self.max_propensity) * discount
+
+    def _discount(self, quantiles: np.ndarray) -> np.ndarray:
+        """Rises to 1 at the quantile `rare_share`."""
+        if self.rare_spread is None:
+            return power_law(quantiles / self.rare_share, RARE_EXPONENT, RARE_RANGE) / RARE_RANGE
+        return np.exp(self.rare_spread * (ndtri(quantiles) - ndtri(self.rare_share)))
 
     def _communities(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Each item's micro community, in sorted order, and each micro community's macro community."""
