@@ -58,6 +58,16 @@ def test_attention_is_a_distribution_over_the_open_cells_of_the_prompt(model):
     assert weights.sum(axis=-1) == pytest.approx(1, abs=1e-5)
 
 
+def test_a_users_prompt_never_has_her_as_an_example_and_can_be_cut_down(model):
+    for user in model.log.user_ids[:8]:
+        *examples, query = model.prompt(user=user).users
+        assert query == user and user not in examples and len(examples) == 4
+    small = model.prompt(user=user, examples=1, history_length=2, candidates=3)
+    assert small.users == (examples[0], user)
+    assert [np.count_nonzero(small.roles == role) for role in ("history", "candidate", "answer")] == [4, 5, 1]
+    assert small.labels[small.roles.tolist().index("answer") - 1] == "ANSWER"
+
+
 @pytest.mark.parametrize(("histories", "examples"), [(["abc", "bcd"], 2), (["a", "b"], 0), (["a"], 0)])
 def test_fewer_users_than_examples_means_fewer_examples(histories, examples):
     model = pr.SRPFN(examples=8).fit(log_of_lists(*histories))

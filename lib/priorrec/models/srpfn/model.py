@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,17 +13,18 @@ from priorrec.data.histories import Histories
 from priorrec.data.log import Log
 from priorrec.data.splits import Holdout
 from priorrec.devices import DeviceName, pick_device, seeded
+from priorrec.errors import InputError
 from priorrec.models import queries
 from priorrec.models.base import Ids, ModelConfig, Recommender
 from priorrec.models.checkpoint import load_checkpoint, set_weights, weights_of
 from priorrec.models.ranking import CELLS_PER_BATCH, Eligibility, every_item, select_best
-from priorrec.models.srpfn.config import MAX_EXAMPLES, NetworkConfig, PromptConfig
+from priorrec.models.srpfn.config import MAX_EXAMPLES, MAX_HISTORY, NetworkConfig, PromptConfig
 from priorrec.models.srpfn.encoder import ItemTables
 from priorrec.models.srpfn.factors import Factors, usable_rank
 from priorrec.models.srpfn.network import SRPFNNetwork
 from priorrec.models.srpfn.prompter import Prompter
 from priorrec.models.srpfn.tokens import Prompts
-from priorrec.models.srpfn.view import PromptView
+from priorrec.models.srpfn.view import PromptSize, PromptView
 from priorrec.parallel import map_ranges
 from priorrec.storage import pack_texts, prefixed, under, unpack_texts
 
@@ -92,23 +93,39 @@ class SRPFN(Recommender):
             select_best(every_item(scores), scores, self.log.catalog.id_hashes, best, values)
         return items
 
-    def prompt(self, history: Ids) -> PromptView:
-        """The prompt for a history of item ids, with the best unseen items by `svd` as its one set of candidates."""
-        return self._view(self._prompt_for(history))
+    def prompt(self, history: Ids | None = None, *, user: object = None, **sizes: int) -> PromptView:
+        """The prompt for a `user` of the log or a history of item ids, with the best items by `svd` as candidates.
 
-    def attention(self, history: Ids) -> tuple[np.ndarray, list[str]]:
-        """Weights [layers, heads, T, T], from a row's token to a column's, and the labels of `prompt(history)`."""
-        prompts = self._prompt_for(history)
+        Its examples are those that the model scores with. `examples`, `history_length` and `candidates` cut it down.
+        """
+        return self._prompt_for(history, user, sizes)[1]
+
+    def attention(
+        self, history: Ids | None = None, *, user: object = None, **sizes: int
+    ) -> tuple[np.ndarray, list[str]]:
+        """Weights [layers, heads, T, T], from a row's token to a column's, and the labels of that `prompt`."""
+        prompts, view = self._prompt_for(history, user, sizes)
         _, on_device = next(prompts.by_length(1, self.device))
-        return self.network.attention(self.tables, on_device)[0].cpu().numpy(), self._view(prompts).labels
+        return self.network.attention(self.tables, on_device)[0].cpu().numpy(), view.labels
 
-    def _prompt_for(self, history: Ids) -> Prompts:
-        _, query = queries.find_histories(self.log, None, history)
-        size = self.prompter.config.candidates
-        return self.prompter.prompts(query, self.shortlist(query, self.eligibility("removed"), size)[:, None, :size])
-
-    def _view(self, prompts: Prompts) -> PromptView:
-        return PromptView.of(prompts.tokens[0], self.log.catalog.ids.__getitem__, self.network.config.block_mask)
+    def _prompt_for(self, history: Ids | None, user: object, sizes: Mapping[str, int]) -> tuple[Prompts, PromptView]:
+        if user is None and history is None:
+            raise InputError("A prompt is about someone. Pass a history, or user=.")
+        names, query = queries.find_histories(self.log, None if user is None else [user], history)
+        own = self.prompter.config
+        size = PromptSize(examples=own.examples, history_length=MAX_HISTORY, candidates=own.candidates).replace(**sizes)
+        prompter = Prompter(
+            self.log.histories,
+            self.factors,
+            own.replace(examples=size.examples, candidates=size.candidates),
+            self.config.seed,
+            size.history_length,
+        )
+        best = self.shortlist(query, self.eligibility(), size.candidates)
+        prompts = prompter.prompts(query, best[:, None, : size.candidates])
+        view = PromptView.of(prompts.tokens[0], self.log.catalog.ids.__getitem__, self.network.config.block_mask)
+        examples = self.log.user_ids[prompter.example_users(query)]
+        return prompts, replace(view, users=tuple(map(str, [*examples, names[0]])))
 
     def _score_in_sets(self, histories: Histories, candidates: np.ndarray, batch: int) -> np.ndarray:
         """Deal the candidates, in order of `svd`, into sets of the trained size, so that the sets are alike."""

@@ -20,12 +20,14 @@ class Prompter:
     An example is a fitted user: their last fitted event is the answer, and what comes before it the history.
     """
 
-    def __init__(self, fitted: Histories, factors: Factors, config: PromptConfig, seed: int) -> None:
-        self.factors, self.config = factors, config
+    def __init__(
+        self, fitted: Histories, factors: Factors, config: PromptConfig, seed: int, history_length: int = MAX_HISTORY
+    ) -> None:
+        self.factors, self.config, self._history_length = factors, config, history_length
         rng = np.random.default_rng(seed)
         pool = fitted.take(rng.permutation(np.flatnonzero(fitted.lengths >= 2))[: config.pool])
         self.pool = pool.drop_last()
-        self._recent = self.pool.tail(MAX_HISTORY)
+        self._recent = self.pool.tail(history_length)
         self._directions = normalize(torch.from_numpy(factors.users(pool)))
         # Drawn once, so that a query's prompt does not depend on the batch that it comes in.
         choices = draw_candidates(self.pool, pool.padded(1)[:, 0], len(factors.items), config.candidates, rng)
@@ -41,12 +43,17 @@ class Prompter:
         if n_examples is not None:
             chosen[np.arange(chosen.shape[1]) >= n_examples[:, None]] = -1
         # Rows to take from: the pool, the queries, and an empty one for the example -1.
-        parts = (self._recent, queries.tail(MAX_HISTORY))
+        parts = (self._recent, queries.tail(self._history_length))
         lengths = np.concatenate([*(part.lengths for part in parts), [0]])
         source = Histories.from_lengths(lengths, np.concatenate([part.items for part in parts]))
         blocks = source.take(np.column_stack([chosen, len(self.pool) + np.arange(len(queries))]).ravel())
         vectors = np.concatenate([self._users[chosen], users[:, None]], axis=1)
         return Prompts.write(blocks, vectors, self._choices[chosen], self._answers[chosen], sets)
+
+    def example_users(self, query: Histories) -> np.ndarray:
+        """The users whom the prompt of one query takes as its examples, in order."""
+        chosen = self.choose(self.factors.users(query), query.users)[0]
+        return self.pool.users[chosen[chosen >= 0]]
 
     def choose(self, vectors: np.ndarray, users: np.ndarray) -> np.ndarray:
         """[queries, k] rows of the pool, by relevance and diversity; -1 where it runs out. Never a query's own user."""

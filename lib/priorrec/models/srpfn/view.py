@@ -10,7 +10,7 @@ import torch
 from priorrec.config import Config, setting
 from priorrec.data.histories import Histories
 from priorrec.models.srpfn.config import MAX_EXAMPLES, MAX_HISTORY
-from priorrec.models.srpfn.tokens import BLOCK, ITEM, KIND, REGION, Prompts, Token, attention_mask
+from priorrec.models.srpfn.tokens import ANSWERED, BLOCK, ITEM, KIND, POSITION, REGION, Prompts, Token, attention_mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,16 +19,21 @@ class PromptView:
     blocks: np.ndarray  # int [T]: the examples from 0, and the query last
     regions: np.ndarray  # [T]: "history" or "candidates"
     mask: np.ndarray  # bool [T, T]: whether the token of a row may attend to that of a column
+    roles: np.ndarray  # [T]: "marker", "history", "candidate" or "answer"
+    users: tuple[str, ...] = ()  # Whose each block is, if the prompt is about a log.
 
     @classmethod
     def of(cls, tokens: torch.Tensor, name_item: Callable[[int], str], block_aware: bool = True) -> Self:
         """`tokens` [T, 6] is one prompt, without padding."""
         cells = tokens.numpy()
+        is_marker, in_history = cells[:, ITEM] < 0, cells[:, REGION] == 0
+        is_answer = cells[:, POSITION] == ANSWERED
         return cls(
             [name_item(item) if item >= 0 else Token(kind).name for kind, item in cells[:, [KIND, ITEM]].tolist()],
             np.unique(cells[:, BLOCK], return_inverse=True)[1],
-            np.where(cells[:, REGION] == 0, "history", "candidates"),
+            np.where(in_history, "history", "candidates"),
             attention_mask(tokens[None], block_aware)[0].numpy(),
+            np.select([is_marker, in_history, is_answer], ["marker", "history", "answer"], "candidate"),
         )
 
     @property
@@ -54,7 +59,7 @@ class PromptView:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Layout(Config):
+class PromptSize(Config):
     examples: int = setting(2, 0, MAX_EXAMPLES)
     history_length: int = setting(5, 0, MAX_HISTORY)
     candidates: int = setting(3, 1, 100)
@@ -62,7 +67,7 @@ class _Layout(Config):
 
 def prompt_layout(examples: int = 2, history_length: int = 5, candidates: int = 3) -> PromptView:
     """A prompt of placeholder items `h1, h2, ...` and `c1, c2, ...`. The defaults give the paper's Figure 7."""
-    _Layout(examples=examples, history_length=history_length, candidates=candidates)
+    PromptSize(examples=examples, history_length=history_length, candidates=candidates)
     names = [f"h{at + 1}" for at in range(history_length)] + [f"c{at + 1}" for at in range(candidates)]
     choices = np.tile(history_length + np.arange(candidates), (1, examples + 1, 1))
     blocks = Histories.from_lists([np.arange(history_length)] * (examples + 1))
