@@ -77,6 +77,14 @@ def test_explain_gives_the_fall_in_score_without_each_history_item(model, log):
     assert set(model.explain("i5", user="u3").query("kind == 'history'").name) == seen_by(log, "u3")
 
 
+@pytest.mark.parametrize("name", ["counts", "ease", "markov", "fpmc"])
+def test_the_only_item_of_a_history_is_the_reason_for_what_follows_it(name):
+    model = pr.make_model(name).fit(log_of(ring_events()))
+    for history in (["i4"], ["i4", "i4"]):
+        reason = model.explain(model.recommend(history=history).item_id[0], history=history)
+        assert reason.name.tolist() == ["i4"] and reason.contribution[0] > 0
+
+
 def test_an_unfitted_model_says_so(template):
     with pytest.raises(pr.InputError, match="not fitted"):
         pr.make_model(template).recommend()

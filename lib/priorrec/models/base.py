@@ -88,6 +88,10 @@ class Recommender(ABC):
         """
         return None
 
+    def _score_without_history(self, history: Histories, candidates: np.ndarray) -> np.ndarray:
+        """What `candidates` [rows, C] would score with no history, on the scale of their scores with `history`."""
+        return self.score(history.keep(np.zeros(len(history.items), bool)), candidates)
+
     def _contributions(self, history: Histories, item: int) -> dict[str, float]:
         """How much of one item's score each of the model's own signals accounts for, if it can tell."""
         return {}
@@ -173,6 +177,8 @@ class Recommender(ABC):
         position = int(queries.known_items(self.log, [item])[0])
         sources, variants = queries.without_each_item(query)
         scores = self.score(variants, np.full((len(variants), 1), position))[:, 0]
+        if len(sources) == 1:
+            scores[1] = self._score_without_history(query, np.array([[position]])).item()
         by_item = dict(zip(self.log.catalog.given_ids[sources], scores[0] - scores[1:], strict=True))
         rows = [
             (kind, name, float(value))

@@ -86,6 +86,9 @@ class ItemToItem(Recommender, Generic[Table]):
         scores[histories.lengths == 0] = log_counts  # A negative weight corrects evidence, and here there is none.
         return pick(scores, candidates)
 
+    def _score_without_history(self, history: Histories, candidates: np.ndarray) -> np.ndarray:
+        return self.notes["popularity"] * _log_counts(self.log)[candidates]
+
 
 def _log_counts(log: Log) -> np.ndarray:
     return np.log1p(log.item_counts, dtype=np.float32)

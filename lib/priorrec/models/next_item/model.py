@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.special import logsumexp
 from torch import nn
 
 from priorrec.data.histories import Histories
@@ -90,6 +91,11 @@ class NextItemModel(Recommender):
             popularity = np.log1p(self.log.item_counts)[None]
             scores[empty] = pick(popularity, None if candidates is None else candidates[empty])
         return scores
+
+    def _score_without_history(self, history: Histories, candidates: np.ndarray) -> np.ndarray:
+        """Scores are logits, so this is the logit that would give each item just its share of the events."""
+        counts = self.log.item_counts + 1
+        return np.log(counts / counts.sum())[candidates] + logsumexp(self.score(history), axis=1, keepdims=True)
 
     @torch.no_grad()
     def attention(self, history: Ids) -> tuple[np.ndarray, list[str]]:
