@@ -36,6 +36,10 @@ class Spec(ABC):
         """What a config holds after `replace` gave it `value` in place of this one."""
         return value
 
+    def setting_names(self) -> list[str]:
+        """The settings within it, which `changed_to` takes by name."""
+        return []
+
     def extremes(self) -> list[Any]:
         """The values that must lie within the setting's bounds."""
         return []
@@ -59,7 +63,9 @@ class Config:
         known = [field.name for field in dataclasses.fields(self)]
         for name, value in changes.items():
             if name not in known:
-                raise InputError(f"Unknown setting '{name}'. Choose from: {', '.join(known) or 'none'}.")
+                meant = " or ".join(f"{path}={value}" for path in _paths_to(name, self))
+                advice = f"Did you mean {meant}?" if meant else f"Choose from: {', '.join(known) or 'none'}."
+                raise InputError(f"Unknown setting '{name}'. {advice}")
             current = getattr(self, name)
             if isinstance(current, Spec):
                 changes[name] = current.changed_to(value)
@@ -111,6 +117,18 @@ def setting_texts(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str
             yield from setting_texts(value, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}={json.dumps(value)}"
+
+
+def _paths_to(name: str, config: Config) -> Iterator[str]:
+    """Where nested settings have one of this name, as in `prior.alpha`."""
+    for field in dataclasses.fields(config):
+        value = getattr(config, field.name)
+        if field.name == name:
+            yield name
+        elif isinstance(value, Spec):
+            yield from [f"{field.name}.{name}"] if name in value.setting_names() else []
+        elif isinstance(value, Config):
+            yield from (f"{field.name}.{path}" for path in _paths_to(name, value))
 
 
 def json_form(value: Any) -> Any:

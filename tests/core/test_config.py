@@ -22,6 +22,11 @@ def test_bad_settings_are_refused_by_name(train, message):
         Recipe().replace(train=train)
 
 
+def test_a_nested_setting_given_at_the_top_is_pointed_to():
+    with pytest.raises(InputError, match=r"Did you mean train\.steps=5\?"):
+        Recipe().replace(steps=5)
+
+
 def test_nested_changes_keep_the_rest_and_survive_a_round_trip():
     recipe = Recipe().replace(train={"steps": np.int64(7)}).replace(train={"seed": 3})
     assert (recipe.train.steps, recipe.train.seed, type(recipe.train.steps)) == (7, 3, int)

@@ -24,6 +24,12 @@ def test_the_shipped_checkpoint_is_near_the_bayes_limit(probe):
     assert figures["gap"] <= 0.08
 
 
+def test_running_losses_end_as_those_of_all_the_chains(probe):
+    parts = list(probe.running_losses(5, tokens=32, length=16))
+    assert [len(part.model) for part in parts] == [2, 4, 5]
+    np.testing.assert_allclose(parts[-1].model, probe.losses(5, expected=True, length=16).model, atol=1e-4)
+
+
 class Counter(torch.nn.Linear):
     """Stands in for a network: it counts in a loop, with the given pseudo-count."""
 

@@ -106,7 +106,19 @@ def test_a_nan_loss_leaves_the_last_good_checkpoint(tmp_path, before_batch):
     meta, weights = load_checkpoint("toy", tmp_path)
     assert meta["step"] == 6
     assert all(np.isfinite(weight).all() for weight in weights.values())
-    assert Run.at(tmp_path).status == "failed"
+    assert Run.at(tmp_path).status == "failed" and Run.at(tmp_path).diverged
+
+
+def test_a_loss_that_runs_away_counts_as_diverged(tmp_path):
+    assert not pretrain("toy", tmp_path / "calm").diverged
+    assert pretrain("toy", tmp_path / "wild", train={"learning_rate": 30.0}).diverged
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_a_missing_gpu_is_refused_before_the_folder_is_made(tmp_path):
+    with pytest.raises(InputError, match="No CUDA device"):
+        pretrain("toy", tmp_path / "run", train={"device": "cuda"})
+    assert not (tmp_path / "run").exists()
 
 
 def test_a_nan_between_reads_is_named_at_its_own_step(tmp_path, before_batch):

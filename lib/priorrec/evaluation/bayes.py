@@ -1,5 +1,6 @@
 """How near a Markov-pretrained network comes to the best that its prior allows. Losses are in nats."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -114,6 +115,15 @@ class BayesProbe:
 
     def losses(self, chains: int = 256, seed: int = 0, expected: bool = False, **prior: Any) -> Losses:
         return self.held_out(chains, seed, **prior).losses(self.reader, expected)
+
+    def running_losses(self, chains: int, tokens: int, seed: int = 0, **prior: Any) -> Iterator[Losses]:
+        """`losses(chains, expected=True)` as it builds up: on the chains so far, after about every `tokens` tokens."""
+        whole, parts = self.held_out(chains, seed, **prior), []
+        rows = max(1, tokens // whole.prior.length)
+        for some in zip(*(part.split(rows) for part in (whole.transitions, whole.path, whole.vectors)), strict=True):
+            losses = HeldOutChains(whole.prior, *some).losses(self.reader, expected=True)
+            parts.append((losses.model, losses.bayes, losses.oracle))
+            yield Losses(*np.concatenate(parts, axis=1))
 
     def summary(self, held_out: HeldOutChains) -> dict[str, Any]:
         details = {"chains": len(held_out.path), **held_out.prior.to_dict(), "tokens": self.description["seen"]}

@@ -1,5 +1,6 @@
 """What to train on: a prior, fixed or with ranges, or a weighted mixture. Every recipe's `prior` is one of these."""
 
+import dataclasses
 import inspect
 import json
 from abc import abstractmethod
@@ -51,6 +52,9 @@ class PriorSource(Spec):
             return self._with(value, overwrite=True)
         held = self.parts[0].settings
         return self.of(value)._with({name: held[name] for name in SIZES if name in held}, overwrite=False)
+
+    def setting_names(self) -> list[str]:
+        return [field.name for part in self.parts for field in dataclasses.fields(part.prior)]
 
     def require(self, base: type, model: str) -> None:
         for part in self.parts:

@@ -18,7 +18,7 @@ from priorrec.errors import InputError
 from priorrec.progress import progress
 from priorrec.training.monitors import Callback, tensorboard
 from priorrec.training.ranks import Ranks
-from priorrec.training.record import Run
+from priorrec.training.record import NOT_FINITE, Run
 from priorrec.training.state import TrainState
 from priorrec.training.task import Task, TrainConfig
 
@@ -100,6 +100,8 @@ class Loop:
             if not math.isfinite(loss + gradient):
                 raise _diverged("loss or its gradient", step)
             at.unlogged_losses.append(loss)
+            if step == 1 and self.ranks.writes:
+                self.run.update(first_loss=loss)
         at.seconds = time.perf_counter() - self._started
 
     def _row(self) -> dict[str, float] | None:
@@ -150,7 +152,7 @@ class Loop:
 
 def _diverged(what: str, step: int) -> InputError:
     return InputError(
-        f"The {what} became NaN or infinite at step {step}; any checkpoint in the folder is from before that. "
+        f"The {what} {NOT_FINITE} at step {step}; any checkpoint in the folder is from before that. "
         "Start again in another folder with a lower train.learning_rate."
     )
 

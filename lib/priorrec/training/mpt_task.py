@@ -143,7 +143,7 @@ class MPTTask(Task):
     def measure(self, network: Any) -> dict[str, float]:
         with torch.compiler.set_stance("force_eager"):  # Too rare to be worth compiling for.
             figures = self._held_out.losses(network).summary()
-        return {"held_out_loss": figures["loss"], **{name: figures[name] for name in ("bayes", "oracle", "gap")}}
+        return {"held_out_loss": figures.pop("loss")} | {name: x for name, x in figures.items() if x is not None}
 
     @cached_property
     def _held_out(self) -> HeldOutChains:

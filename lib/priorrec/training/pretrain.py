@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from priorrec.devices import seeded
+from priorrec.devices import pick_device, seeded
 from priorrec.errors import InputError
 from priorrec.provenance import provenance
 from priorrec.registry import checked_label, choose, import_named
@@ -98,6 +98,7 @@ def _plan(
             raise InputError(f"{run.folder} already holds a checkpoint. Choose another folder.")
         preset = preset or task.default_preset
         recipe = choose(task.presets, preset, "preset").replace(**settings)
+        pick_device(recipe.train.device)  # Refused before the folder is made.
         return names | {"preset": preset, "recipe": recipe.to_dict()}, recipe
     if not resume:
         raise InputError(f"{run.folder} already holds a run. Resume it with --resume, or choose another folder.")

@@ -14,6 +14,8 @@ from priorrec.files import PARTIAL, PathLike, atomic_path, user_path
 from priorrec.storage import check_folder, is_record, read_json, write_json
 
 LOCK = ".lock"
+NOT_FINITE = "became NaN or infinite"
+RUN_AWAY = 1.5  # A loss this many times that of the untrained network has run away.
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,13 @@ class Run:
         path = self.folder / "metrics.jsonl"
         # The piece after the last newline is empty, or was cut short by a kill.
         return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+
+    @property
+    def diverged(self) -> bool:
+        """Whether its loss became NaN or ran away. Its checkpoint is then of no use, and resuming would repeat it."""
+        info, losses = self.info, [row["loss"] for row in self.curve]
+        ran_away = bool(losses) and losses[-1] > RUN_AWAY * info.get("first_loss", losses[0]) > 0
+        return ran_away or NOT_FINITE in (info.get("error") or "")
 
     @contextlib.contextmanager
     def claimed(self) -> Iterator[None]:
