@@ -140,7 +140,7 @@ def test_every_setting_of_a_prior_has_a_control_and_reaches_pretraining(name, mo
     board = board_of("prior", prior=name, all=True).open()
     sliders = {each.key.partition("-")[2]: each for each in board.cards[0].controls if each.key.startswith(f"{name}-")}
     prior = prior_settings.prior_from(board.settings)
-    assert set(sliders) == {name for name, value in prior.to_dict().items() if not isinstance(value, dict)}
+    assert set(sliders) == {name for name, value in prior.to_dict().items() if not isinstance(value, dict | None)}
     for setting, slider in sliders.items():
         for value in getattr(slider, "values", ()):
             prior.replace(**{setting: value})

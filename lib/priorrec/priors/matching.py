@@ -18,7 +18,7 @@ from priorrec.progress import progress
 # A larger log is matched at a smaller scale, with as many events per item.
 MAX_EVENTS = 200_000
 MAX_ITEMS = 25_600
-ENOUGH_ITEMS = 2000  # A smaller world has too short a tail. To keep this many, it may have twice the events.
+ENOUGH_ITEMS = 4000  # A smaller world has too short a tail. To keep this many, it may have twice the events.
 CORRECTIONS = 8
 # The fitted exponent jumps with its cut-off, so a setting is judged by the median of a few worlds.
 FEWEST_WORLDS, MOST_WORLDS, EVENTS_IN_ALL = 3, 7, 400_000
@@ -26,7 +26,8 @@ FEWEST_WORLDS, MOST_WORLDS, EVENTS_IN_ALL = 3, 7, 400_000
 TAILS = ((0.5, 25), (0.5, 1000), (0.8, 1000), (0.9, 1000), (0.95, 1000), (0.97, 1000))
 # With this law below the tail, γ sets the degree exponent and `rare_spread` the head fraction, nearly apart.
 START = BlockModelPrior(n_users=12_000, mean_degree=32, pool_ratio=1, rare_share=0.95, rare_spread=1, repeat_share=0)
-HEAD_PER_SPREAD = 0.25  # About how far the head fraction rises as `rare_spread` does by 1.
+# About how far the head fraction rises as `rare_spread` does by 1: this at first, and half as far after each 1.5.
+HEAD_PER_SPREAD, HALVING_SPREAD = 0.33, 1.5
 GAMMA_RANGE = (0.6, 1.15)  # As multiples of the wanted exponent. A measured exponent beyond them is of the bulk.
 CURVE_WEIGHT = 2.0  # Among settings that match, the nearest CCDF wins.
 
@@ -139,7 +140,8 @@ def _corrected(prior: BlockModelPrior, wanted: LogStatistics, seed: int, first_s
         world, pace = log_statistics(prior.sample(seed + step).log), min(1, 3 / (step + 1))
         found = world.degree_exponent or 0
         gamma = prior.degree_exponent + pace / 2 * (exponent - found) * (found > lowest)
-        spread = (prior.rare_spread or 0) + pace * (wanted.head_fraction - world.head_fraction) / HEAD_PER_SPREAD
+        spread = prior.rare_spread or 0
+        spread += pace * (wanted.head_fraction - world.head_fraction) / HEAD_PER_SPREAD * 2 ** (spread / HALVING_SPREAD)
         prior = prior.replace(
             degree_exponent=np.clip(gamma, lowest, highest).round(2),
             rare_spread=np.clip(spread, 0, 4).round(2),
