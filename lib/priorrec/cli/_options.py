@@ -60,8 +60,12 @@ class LogSource:
     def read(self) -> "Log":
         from priorrec.data.reading import read_log
 
-        options = {name: value for name, value in vars(self).items() if value is not None}
-        return read_log(options.pop("log"), text=not options.pop("no_text"), **options)
+        return read_log(self.log, **self.options())
+
+    def options(self) -> dict[str, Any]:
+        """As `read_log` takes them."""
+        given = {name: value for name, value in vars(self).items() if value is not None and name != "log"}
+        return {"text": not given.pop("no_text"), **given}
 
     def files(self) -> list[Path]:
         """Everything that reading opens."""

@@ -1,12 +1,15 @@
 """`priorrec evaluate`."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
 from priorrec.cli._options import AsJson, Changes, LogSource, SeenPolicy, make_models, reads_log, say
+from priorrec.cli._protocol import ColdShare, Events, FitOn, Negatives, Seed, SplitName, Ties
+from priorrec.errors import InputError
 
 
 @reads_log
@@ -16,14 +19,20 @@ def evaluate(
         list[str] | None, Option("--model", "-m", help="A name or a folder. Repeat it for more.  [default: evidence]")
     ] = None,
     changes: Changes = None,
-    split: Annotated[str, Option(help="leave-one-out, temporal or next-basket.")] = "leave-one-out",
-    fit_on: Annotated[str, Option(help="train, or train+valid.")] = "train",
-    negatives: Annotated[int | None, Option(help="Rank against this many random items, not the catalogue.")] = None,
+    predictions: Annotated[
+        list[Path] | None, Option(help="Another tool's lists: user_id, item_id, and rank or score. Repeat it for more.")
+    ] = None,
+    test: Annotated[Path | None, Option(help="Your own split's test events. LOG is then its training events.")] = None,
+    valid: Annotated[Path | None, Option(help="Its validation events.")] = None,
+    negatives_file: Annotated[Path | None, Option(help="Its sampled negatives: user_id, item_id.")] = None,
+    split: SplitName = "leave-one-out",
+    fit_on: FitOn = "train",
+    negatives: Negatives = None,
     seen: SeenPolicy = "auto",
-    ties: Annotated[str, Option(help="Events with one timestamp: file (keep their order) or shuffle.")] = "file",
-    events: Annotated[str, Option(help="Score the test events, or the valid ones to choose settings.")] = "test",
-    cold_share: Annotated[float, Option(help="Cut this share of users to their last three events.")] = 0.0,
-    seed: Annotated[int, Option(help="Seeds the fits, the negatives and the shuffle.")] = 0,
+    ties: Ties = "file",
+    events: Events = "test",
+    cold_share: ColdShare = 0.0,
+    seed: Seed = 0,
     seeds: Annotated[int, Option(help="Repeat each fit this many times, and report the spread.")] = 1,
     slices: Annotated[bool, Option("--slices", help="Also print groups of users, and what the lists hold.")] = False,
     as_json: AsJson = False,
@@ -31,6 +40,8 @@ def evaluate(
     """Measure models on a log's held-out events, all under one protocol."""
     from priorrec.data.reading import reading_remarks
     from priorrec.evaluation.evaluator import evaluate as run_evaluation
+    from priorrec.evaluation.given_split import GivenSplit, read_split
+    from priorrec.evaluation.predictions import Predictions
     from priorrec.evaluation.protocol import Protocol
 
     protocol = Protocol().replace(
@@ -43,10 +54,12 @@ def evaluate(
         cold_share=cold_share,
         seed=seed,
     )
-    templates = make_models(models or ["new:evidence"], changes)
-    log = source.read()
+    if (valid or negatives_file) and not test:
+        raise InputError("--valid and --negatives-file belong to a split of your own. Give its --test too.")
+    templates = make_models(models or ["new:evidence"], changes) + [Predictions(path) for path in predictions or []]
+    log = read_split(source.log, test, valid, negatives=negatives_file, **source.options()) if test else source.read()
     evaluation = run_evaluation(log, templates, protocol, seeds=seeds)
-    say(*reading_remarks(log))
+    say(*reading_remarks(log.train if isinstance(log, GivenSplit) else log))
     typer.echo(json.dumps(evaluation.to_dict(), indent=1) if as_json else repr(evaluation))
     if slices and not as_json:
         lists = evaluation.to_frame().set_index("label").rename_axis("model").filter(regex="coverage|bias|head_share")

@@ -37,17 +37,18 @@ class Split:
     train: Log
     valid: Holdout | None  # None when the validation events are part of `train`, or there are none.
     test: Holdout
+    test_users: np.ndarray  # Their ids. `train` need not know them all.
 
 
 def split_log(log: Log, split: SplitName = "leave-one-out", fit_on_valid: bool = False) -> Split:
     """The fitted log holds only items that it has events or text for, so the test events cannot shape it."""
     parts = event_parts(log, split)
     train = log.with_histories(log.histories.keep(parts <= (VALID if fit_on_valid else TRAIN))).compact()
-    test = _holdout(log, train, parts, TEST, split)
+    test, users = _holdout(log, train, parts, TEST, split)
     if len(test) == 0 or train.n_events == 0:
         raise InputError(f"No user can be scored under the {split} split. {_REMEDIES[split]}")
-    valid = None if fit_on_valid else _holdout(log, train, parts, VALID, split)
-    return Split(train, valid or None, test)
+    valid = None if fit_on_valid else _holdout(log, train, parts, VALID, split)[0]
+    return Split(train, valid or None, test, users)
 
 
 def hold_out_last(log: Log) -> tuple[Log, Holdout]:
@@ -115,7 +116,7 @@ def _last_target(histories: Histories, steps: np.ndarray) -> np.ndarray:
     return last
 
 
-def _holdout(log: Log, train: Log, parts: np.ndarray, part: int, split: SplitName) -> Holdout:
+def _holdout(log: Log, train: Log, parts: np.ndarray, part: int, split: SplitName) -> tuple[Holdout, np.ndarray]:
     before, answers = log.histories.keep(parts < part), log.histories.keep(parts == part).targets()
     rows = np.flatnonzero((before.lengths > 0) & (answers.lengths > 0))
     if split == "next-basket":
@@ -124,7 +125,8 @@ def _holdout(log: Log, train: Log, parts: np.ndarray, part: int, split: SplitNam
     else:
         targets = answers.take(rows, np.ones(len(rows), np.int64))
     positions = train.catalog.positions(log.catalog.ids).astype(np.int32)
-    return Holdout(train.translate(before.take(rows), log), replace(targets, items=positions[targets.items]))
+    histories = train.translate(before.take(rows), log)
+    return Holdout(histories, replace(targets, items=positions[targets.items])), log.user_ids[rows]
 
 
 _REMEDIES = {

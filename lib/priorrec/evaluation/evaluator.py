@@ -11,7 +11,9 @@ from priorrec.data.log import Log, require_log
 from priorrec.data.splits import Holdout, Split
 from priorrec.errors import InputError
 from priorrec.evaluation.bootstrap import add_intervals, bootstrap_means
-from priorrec.evaluation.protocol import Protocol, draw_negatives
+from priorrec.evaluation.given_split import GIVEN, GivenSplit
+from priorrec.evaluation.predictions import Predictions
+from priorrec.evaluation.protocol import Protocol, chosen_protocol, draw_negatives
 from priorrec.evaluation.report import Evaluation
 from priorrec.evaluation.slices import describe_lists, user_slices
 from priorrec.models.base import Recommender
@@ -23,7 +25,7 @@ from priorrec.provenance import provenance
 
 
 def evaluate(
-    log: Log,
+    log: Log | GivenSplit,
     models: Models = "evidence",
     protocol: Protocol | None = None,
     *,
@@ -34,17 +36,18 @@ def evaluate(
 
     Every model is fitted afresh on the training events, a fitted one too. `seeds` repeats each fit.
     """
-    require_log(log, "evaluate")
+    if not isinstance(log, GivenSplit):
+        require_log(log, "evaluate")
     if not isinstance(seeds, numbers.Integral) or seeds < 1:
         raise InputError(f"seeds is {seeds!r}; it must be a whole number, at least 1.")
-    if not isinstance(protocol, Protocol | None):
-        raise InputError(f"protocol is {protocol!r}. Give a Protocol, or its options by name, as in split='temporal'.")
     templates = make_templates(models)
-    exam = Exam.prepare(log, (protocol or Protocol()).replace(**options))
+    protocol = chosen_protocol(protocol, options)
+    exam = Exam.given(log, protocol) if isinstance(log, GivenSplit) else Exam.prepare(log, protocol)
     results, per_user = zip(*(exam.repeat(template, seeds) for template in templates), strict=True)
     means = bootstrap_means(np.concatenate(per_user), exam.protocol.seed)
     add_intervals(results, means.reshape(-1, len(results), len(METRICS)), METRICS)
-    return Evaluation(log.summary(), exam.describe(log), list(results), **provenance())
+    log, cut = (log.log, {"split": GIVEN}) if isinstance(log, GivenSplit) else (log, {})
+    return Evaluation(log.summary(), exam.describe(log) | cut, _known(list(results)), **provenance())
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +60,25 @@ class Exam:
 
     @classmethod
     def prepare(cls, log: Log, protocol: Protocol) -> "Exam":
-        split = protocol.apply(log)
-        count = protocol.negatives
-        negatives = None if count is None else draw_negatives(split.test, split.train.n_items, count, protocol.seed)
+        return cls._of(protocol, protocol.apply(log))
+
+    @classmethod
+    def given(cls, given: GivenSplit, protocol: Protocol) -> "Exam":
+        split = given.apply(protocol)
+        return cls._of(
+            protocol.replace(split="temporal") if given.is_cut_in_time else protocol, split, given.negatives_for(split)
+        )
+
+    @classmethod
+    def _of(cls, protocol: Protocol, split: Split, negatives: np.ndarray | None = None) -> "Exam":
+        if negatives is not None:
+            if protocol.negatives is not None:
+                raise InputError(
+                    "This split comes with its own negatives. Leave out the number to draw, or their file."
+                )
+            protocol = protocol.replace(negatives=negatives.shape[1])
+        elif protocol.negatives is not None:
+            negatives = draw_negatives(split.test, split.train.n_items, protocol.negatives, protocol.seed)
         return cls(protocol.replace(seen=resolve_seen(protocol.seen, split.train)), split, negatives)
 
     @property
@@ -91,6 +110,8 @@ class Exam:
 
     def rank(self, model: Recommender) -> Ranks:
         """The test targets' places under a model that was fitted on `split.train`."""
+        if isinstance(model, Predictions):
+            return model.rank(self.split, self.protocol.seen == "removed", self.negatives)
         return rank_targets(model, self.questions(model)[0], self.protocol.seen == "removed", self.negatives)
 
     def repeat(self, template: Recommender, seeds: int) -> tuple[dict[str, Any], np.ndarray]:
@@ -125,6 +146,15 @@ class Exam:
         if seeds > 1:
             result["std"] = _by_metric(np.mean(runs, axis=2).std(axis=0, ddof=1))
         return result, values
+
+
+def _known(value: Any) -> Any:
+    """None for NaN, which JSON lacks: a metric that looks deeper than another tool's lists."""
+    if isinstance(value, dict):
+        return {name: _known(part) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_known(part) for part in value]
+    return None if isinstance(value, float) and np.isnan(value) else value
 
 
 def _by_metric(values: np.ndarray) -> dict[str, float]:

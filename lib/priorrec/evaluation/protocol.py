@@ -27,13 +27,23 @@ class Protocol(Config):
     seed: int = setting(0, low=0)
 
     def apply(self, log: Log) -> Split:
+        return split_log(self.prepare(log), self.split, self.fit_on == "train+valid")
+
+    def prepare(self, log: Log) -> Log:
+        """The log as it is just before the cut."""
         if self.ties == "shuffle":
             log = shuffle_ties(log, self.seed)
         if self.events == "valid":
             log = without_test_events(log, self.split)
         if self.cold_share:
             log = make_cold(log, self.cold_share, self.seed)
-        return split_log(log, self.split, self.fit_on == "train+valid")
+        return log
+
+
+def chosen_protocol(protocol: Protocol | None, options: Mapping[str, Any]) -> Protocol:
+    if not isinstance(protocol, Protocol | None):
+        raise InputError(f"protocol is {protocol!r}. Give a Protocol, or its options by name, as in split='temporal'.")
+    return (protocol or Protocol()).replace(**options)
 
 
 def describe_protocol(options: Mapping[str, Any]) -> str:

@@ -71,7 +71,9 @@ class Evaluation:
         return pd.DataFrame([_row(result, self.protocol["horizon"]) for result in self.results]).fillna("")
 
     def _parts(self) -> list[str | pd.DataFrame]:
-        return [self.caption, self.table()]
+        outside = [result for result in self.results if "remarks" in result["notes"]]
+        remarks = [f"{result['model']}: {remark}." for result in outside for remark in result["notes"]["remarks"]]
+        return [self.caption, self.table(), *remarks]
 
     def __repr__(self) -> str:
         return "\n\n".join(part if isinstance(part, str) else part.to_string(index=False) for part in self._parts())

@@ -112,6 +112,10 @@ class Recommender(ABC):
             raise InputError(f"The {self.name} model is not fitted. Call fit(log) first.")
         return self._log
 
+    def unfitted(self, **settings: Any) -> Self:
+        """A new model of this kind, with these settings changed."""
+        return type(self)(**(self.config.to_dict() | settings))
+
     def fit(self, log: Log, valid: Holdout | None = None) -> Self:
         require_log(log, "fit")
         if valid is not None and not isinstance(valid, Holdout):

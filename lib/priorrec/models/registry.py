@@ -38,7 +38,7 @@ def make_model(spec: ModelSpec, *, label: str | None = None, **settings: Any) ->
     From a name, a `pretrain` folder, a saved model's folder, a class, `module:Class`, or another model's settings.
     """
     if isinstance(spec, Recommender):
-        model, name = type(spec)(**(spec.config.to_dict() | settings)), spec.name
+        model, name = spec.unfitted(**settings), spec.name
     elif not isinstance(spec, str | os.PathLike | type):
         raise InputError(f"{spec!r} is not a model. Give a name, a folder, or an instance such as pr.MPT().")
     elif isinstance(spec, type) or _names_a_class(spec):

@@ -48,4 +48,4 @@ def thin_training(split: Split, share: float, seed: int) -> Split:
         return replace(holdout, histories=thinned.translate(holdout.histories, train))
 
     valid = split.valid and moved(split.valid.take(np.flatnonzero(np.isin(split.valid.histories.users, kept))))
-    return Split(thinned, valid or None, moved(split.test))
+    return Split(thinned, valid or None, moved(split.test), split.test_users)
