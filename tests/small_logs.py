@@ -3,14 +3,14 @@
 import numpy as np
 
 from priorrec.data.catalog import Catalog
-from priorrec.data.clock import SECOND
+from priorrec.data.clock import to_microseconds, unit_by_size
 from priorrec.data.log import Log
 
 SECONDS_A_DAY = 86_400
 
 
 def log_of(events, vectors=None):
-    """From `(user, item, time)` rows, in seconds. `vectors` maps item ids, also ones without events, to content."""
+    """From `(user, item, time)` rows in file order. `vectors` maps item ids, also ones without events, to content."""
     users, items, times = zip(*events, strict=True)
     user_ids = {user: at for at, user in enumerate(dict.fromkeys(users))}
     item_ids = {item: at for at, item in enumerate(dict.fromkeys([*items, *(vectors or ())]))}
@@ -20,7 +20,7 @@ def log_of(events, vectors=None):
         Catalog(np.array(list(item_ids), object), vectors=content),
         np.array([user_ids[user] for user in users]),
         np.array([item_ids[item] for item in items]),
-        None if times[0] is None else np.array(times) * SECOND,
+        None if times[0] is None else to_microseconds(np.array(times), unit_by_size(np.array(times))),
     )
 
 

@@ -16,12 +16,12 @@ from priorrec.errors import InputError
 from priorrec.files import PARTIAL, PathLike, atomic_path, check_writable, make_folder, user_path
 
 FORMAT_VERSIONS = {"model": 2}  # Every other kind of record is at version 1.
-SAVING_LOCK = ".saving.lock"
+SAVING_LOCK, UPDATING_LOCK = ".saving.lock", ".updating.lock"
 STAMP = re.compile(rb'"format":\s*"priorrec-')
 STAMP_WITHIN = 4096  # Bytes from the start of a record.
 ARRAYS_FILE = re.compile(r"[a-z]+-[0-9a-f]{12}\.safetensors")
 # What our own first steps, file managers and version control leave in a folder that is empty to its user.
-LITTER = {SAVING_LOCK, ".lock", "job.json", "job.lock", "job.log"}
+LITTER = {SAVING_LOCK, UPDATING_LOCK, ".lock", "job.json", "job.lock", "job.log"}
 LITTER |= {".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".gitignore"}
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from data_support import histories, priorrec, texts, write
-from priorrec import InputError, evaluate, read_log
+from priorrec import InputError, backtest, evaluate, read_log
 from priorrec.data.download import download
 from priorrec.data.named import available_names
 from priorrec.data.recipes import RECIPES
@@ -145,10 +145,15 @@ def test_the_data_folder_comes_before_the_cache_and_a_file_before_both(server, m
 
 def test_demo_is_fixed_labelled_and_has_an_order_to_learn():
     log = read_log("demo")
-    assert (log.synthetic, log.n_users, log.n_items, log.sha256[:12]) == (True, 2000, 400, "b62d0e474787")
+    assert (log.synthetic, log.n_users, log.n_items, log.sha256[:12]) == (True, 2000, 400, "389a83e8cdcd")
     assert log.catalog.content_vectors.shape == (400, 32)
+    assert (log.event_types, log.target) == (("view", "cart", "purchase"), ("purchase",))
+    assert log.histories.targets().repeat_share == 0
+    assert log.catalog.attributes["category"][log.catalog.positions("alder-tent")].tolist() == ["Camping"]
     popularity, markov = evaluate(log, ["pop", "markov"]).to_frame()["ndcg@10"]
     assert markov > 5 * popularity
+    always, lately = backtest(log, ["pop", "trending"]).to_frame()["ndcg@10"]
+    assert lately > 1.3 * always
 
 
 def test_beauty_has_the_papers_counts(real_data):

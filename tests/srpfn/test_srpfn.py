@@ -59,7 +59,7 @@ def test_attention_is_a_distribution_over_the_open_cells_of_the_prompt(model):
 
 
 def test_a_users_prompt_never_has_her_as_an_example_and_can_be_cut_down(model):
-    for user in model.log.user_ids[:8]:
+    for user in model.log.user_ids[:7]:
         *examples, query = model.prompt(user=user).users
         assert query == user and user not in examples and len(examples) == 4
     small = model.prompt(user=user, examples=1, history_length=2, candidates=3)

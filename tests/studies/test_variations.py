@@ -9,6 +9,7 @@ from priorrec import read_log
 from priorrec.data.histories import Histories
 from priorrec.data.splits import Holdout, split_log
 from priorrec.studies.variations import SHUFFLE_WINDOW, cut_log, shuffle_histories, thin_training
+from small_logs import log_of, ring_events
 
 
 def shuffled(rows, shuffle, seed=0):
@@ -47,7 +48,7 @@ def test_a_cut_gives_disjoint_logs_of_whole_histories():
 
 
 def test_thinning_hides_users_from_the_fit_and_its_validation_but_scores_them_all():
-    split = split_log(read_log("demo"))
+    split = split_log(log_of(ring_events(n_users=2000)))
     small, large = thin_training(split, 0.1, seed=0), thin_training(split, 0.3, seed=0)
     assert (small.train.n_users, len(small.valid), large.train.n_users) == (200, 200, 600)
     assert set(small.train.user_ids) < set(large.train.user_ids)

@@ -44,6 +44,7 @@ class LogSource:
         str | None, Option(help="The event types to predict: A,B or all.  [default: purchases, if there are enough]")
     ] = None
     time_format: Annotated[str | None, Option(help="How times are written, as in '%d/%m/%Y %H:%M'.")] = None
+    date_order: Annotated[str, Option(help="In 01/02/2024: day-first, month-first, or auto.")] = "auto"
     item_separator: Annotated[str | None, Option(help="What parts several items in one cell, as in ' '.")] = None
     encoding: Annotated[str | None, Option(help="The code page of files that are not Unicode, as in cp1250.")] = None
     no_interest: Annotated[
@@ -63,9 +64,10 @@ class LogSource:
         return read_log(self.log, **self.options())
 
     def options(self) -> dict[str, Any]:
-        """As `read_log` takes them."""
-        given = {name: value for name, value in vars(self).items() if value is not None and name != "log"}
-        return {"text": not given.pop("no_text"), **given}
+        """The keywords of `read_log` that were changed from their defaults."""
+        defaults = vars(LogSource(self.log))
+        changed = {name: value for name, value in vars(self).items() if value != defaults[name]}
+        return changed | {"text": False} if changed.pop("no_text", False) else changed
 
     def files(self) -> list[Path]:
         """Everything that reading opens."""

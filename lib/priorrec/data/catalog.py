@@ -9,6 +9,7 @@ import numpy as np
 
 from priorrec.data.ids import TEXT, IdIndex, as_given, hash_ids
 from priorrec.data.ids import as_ids as as_ids
+from priorrec.errors import InputError
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 CONTENT = ("titles", "texts", "vectors")
@@ -74,6 +75,8 @@ class Catalog:
 
     def extended(self, other: "Catalog") -> Self:
         """With the items of `other` that are new at the end. What `other` knows about an item replaces what was."""
+        if self.vectors is not None and other.vectors is not None and self.vectors.shape[1] != other.vectors.shape[1]:
+            raise InputError(f"The new vectors must have {self.vectors.shape[1]} numbers each, as the old ones do.")
         places = self.positions(other.ids)
         new = places < 0
         places[new] = len(self) + np.arange(np.count_nonzero(new))

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 
+import numpy as np
+
 from priorrec.errors import InputError
 
 ALL = "all"
@@ -53,6 +55,11 @@ def type_name(text: str) -> str:
 
 def weakest_first(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(names), key=lambda name: (strength(name), name)))
+
+
+def strength_ranks(names: Sequence[str]) -> np.ndarray:
+    """Each type's place from the weakest. That is its position, unless an update appended it."""
+    return np.array([weakest_first(names).index(name) for name in names], np.int8)
 
 
 def default_target(counts: Mapping[str, int]) -> tuple[str, ...]:

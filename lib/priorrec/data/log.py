@@ -12,7 +12,7 @@ import pandas as pd
 
 from priorrec.data.catalog import DEFAULT_ENCODER, Catalog
 from priorrec.data.clock import as_numbers, coarsest_unit
-from priorrec.data.event_types import default_target, named_target, nearest_type
+from priorrec.data.event_types import default_target, named_target, nearest_type, strength
 from priorrec.data.histories import Histories
 from priorrec.data.ids import TEXT, IdIndex, as_given, hash_ids, id_order
 from priorrec.errors import InputError
@@ -30,7 +30,7 @@ class Log:
     synthetic: bool = False
     notes: Mapping[str, Any] = field(default_factory=dict)  # How it was read: columns, time format, dropped rows.
     filtered_users: frozenset[str] = frozenset()  # In the source, but removed by a filter.
-    event_types: tuple[str, ...] = ()  # The names of `histories.types`, weakest first.
+    event_types: tuple[str, ...] = ()  # The names of `histories.types`, weakest first; updates append to them.
     target: tuple[str, ...] = ()  # Those of them that are to be predicted: see `with_target`.
     user_id_type: str = TEXT  # The type that the user ids came in.
 
@@ -142,9 +142,15 @@ class Log:
         log = replace(self, target=names)
         return replace(log, histories=log._typed(self.histories, self.histories.types))
 
+    def predicts(self, event_type: str) -> bool:
+        """A type that the log lacks is a target if it is as strong as one that is."""
+        if event_type in self.event_types or not self.target:
+            return event_type in (self.target or (event_type,))
+        return strength(event_type) >= min(map(strength, self.target))
+
     def _typed(self, histories: Histories, types: np.ndarray | None) -> Histories:
         """With these positions in `event_types`, and the marks on those that are targets."""
-        wanted = np.array([name in self.target or not self.target for name in self.event_types], bool)
+        wanted = np.array([self.predicts(name) for name in self.event_types], bool)
         return replace(histories, types=types, is_target=None if types is None or wanted.all() else wanted[types])
 
     def without_unused_types(self) -> Self:
@@ -183,7 +189,9 @@ class Log:
             moved = self._typed(moved, None)
         else:
             places = np.array([nearest_type(name, self.event_types) for name in source.event_types], np.int8)
-            moved = self._typed(moved, places[moved.types])
+            wanted = np.array([self.predicts(name) for name in source.event_types])
+            is_target = None if wanted.all() and self.histories.is_target is None else wanted[moved.types]
+            moved = replace(moved, types=places[moved.types], is_target=is_target)
         return replace(moved, users=self.user_positions(source.user_ids[histories.users]))
 
     def to_frame(self) -> pd.DataFrame:

@@ -1,11 +1,12 @@
 """How a log is read and filtered."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from priorrec.config import Config, setting
 
 Core = Literal["iterated", "one-pass"]
+DateOrder = Literal["auto", "day-first", "month-first"]
 Kept = Literal["kept", "dropped"]
 
 
@@ -19,6 +20,7 @@ class ReadOptions(Config):
     type_col: str | None = None
     rating_col: str | None = None
     time_format: str | None = None  # As for strptime.
+    date_order: DateOrder = "auto"
     item_separator: str | None = None  # What parts several items in one cell; "none" keeps cells whole.
     encoding: str | None = None  # Of text files that are not Unicode.
     no_interest: Kept = "dropped"  # Rows that show no interest: returns, cancellations, removals, bare impressions.
@@ -28,6 +30,11 @@ class ReadOptions(Config):
     min_user_events: int = setting(1, low=1)
     min_item_events: int = setting(1, low=1)
     core: Core = "iterated"
+
+    @property
+    def changed(self) -> dict[str, Any]:
+        """The options that are not at their defaults."""
+        return {name: value for name, value in vars(self).items() if value != getattr(ReadOptions(), name)}
 
     @property
     def named_columns(self) -> list[str]:

@@ -43,7 +43,7 @@ def read_log(
     if isinstance(source, str) and source == DEMO and not Path(DEMO).is_file():
         log = _demo(settings, own_vectors=items is None and encoder == DEFAULT_ENCODER)
     else:
-        name, events, own_items = _locate(source)
+        name, events, own_items = locate(source)
         with open_table(events, settings.named_columns, settings.encoding) as table:
             log = read_events(table, settings, name)
         items = own_items if items is None else items
@@ -105,7 +105,7 @@ def data_set_folder(source: str | os.PathLike[str]) -> Path | None:
     return None if path.is_file() else find_named(os.fspath(source))
 
 
-def _locate(source: Any) -> tuple[str, Any, Path | None]:
+def locate(source: Any) -> tuple[str, Any, Path | None]:
     """The log's name, its events, and the item file that comes with it."""
     if not isinstance(source, str | os.PathLike):
         return "log", source, None
@@ -121,8 +121,7 @@ def _locate(source: Any) -> tuple[str, Any, Path | None]:
 
 
 def _demo(settings: ReadOptions, own_vectors: bool) -> Log:
-    filters = {name: getattr(settings, name) for name in ("repeats", "min_user_events", "min_item_events", "core")}
-    if settings != ReadOptions(**filters):
-        raise InputError("demo has no columns to choose and no ratings. Leave those options out, or give a file.")
+    if settings.changed.keys() - {"repeats", "min_user_events", "min_item_events", "core"}:
+        raise InputError("demo is not read from a file, so it takes only filters and --target. Give a file.")
     log = demo_log()
     return log if own_vectors else replace(log, catalog=replace(log.catalog, vectors=None))

@@ -81,6 +81,14 @@ class Recommender(ABC):
     def _restore(self, state: Mapping[str, np.ndarray]) -> None:
         """The inverse of `_state`."""
 
+    def _update(self, log: Log) -> None:
+        """Take in `log`, the fitted one with more events; new users and items follow the old ones' positions.
+
+        It is already `self.log`. `self` is a shallow copy, so assign attributes anew and change none in place.
+        A loaded model's log has no item text. By default the model is fitted again.
+        """
+        self._fit(log, None)
+
     def shortlist(self, histories: Histories, eligible: Eligibility, at_least: int) -> np.ndarray | None:
         """[rows, C] distinct eligible items worth scoring, -1 where they run out; None scores the whole catalogue.
 
@@ -126,6 +134,16 @@ class Recommender(ABC):
         except BaseException:
             self._log = None
             raise
+        return self
+
+    def update(self, new_events: Any, **reading: Any) -> Self:
+        """Add a file, frame or `Log` of events, each once. `log.notes["update"]` then counts what was new.
+
+        They are read as the fitted log was, but for the options of `read_log` that are given.
+        """
+        from priorrec.models.updating import update_model
+
+        update_model(self, new_events, **reading)
         return self
 
     def eligibility(self, seen: Seen = "auto", only: Ids | None = None, exclude: Ids | None = None) -> Eligibility:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from priorrec.data.options import DateOrder
 from priorrec.data.readers.table import query, shorten
 from priorrec.data.readers.zones import split_zones
 from priorrec.errors import InputError
@@ -21,6 +22,7 @@ NAMED_MONTH += ["%a %b %d %Y", "%A %B %d %Y", "%A %d %B %Y", "%d/%b/%Y"]
 WHOLE = ["%a %b %d %H:%M:%S %Y", "%d/%b/%Y:%H:%M:%S"]  # As Twitter, `date` and web servers write them.
 MONTH_FIRST = [f"%m{mark}%d{mark}{year}" for mark in "/-. " for year in ("%Y", "%y")]
 DAY_FIRST = [f"%d{mark}%m{mark}{year}" for mark in "/-. " for year in ("%Y", "%y")]
+ORDERS = {"auto": [MONTH_FIRST, DAY_FIRST], "month-first": [MONTH_FIRST], "day-first": [DAY_FIRST]}
 
 
 class Unreadable(Exception):
@@ -28,7 +30,7 @@ class Unreadable(Exception):
         self.row = row
 
 
-def parse_dates(texts: pa.ChunkedArray, name: str, format: str | None) -> tuple[np.ndarray, str]:
+def parse_dates(texts: pa.ChunkedArray, name: str, format: str | None, order: DateOrder) -> tuple[np.ndarray, str]:
     """The instants, and the format that they were read in."""
     if format is not None and "%Z" not in format:
         return _in_format(texts, format), format
@@ -39,7 +41,7 @@ def parse_dates(texts: pa.ChunkedArray, name: str, format: str | None) -> tuple[
     texts, ahead, assumed = split_zones(pc.replace_substring_regex(texts, "[ \u00a0\u202f]+", " "), name)
     if format is not None:
         return _in_format(texts, re.sub(" ?%Z", "", format)) - ahead, format + assumed
-    micros, format = _in_any_format(pc.replace_substring(texts, ", ", " "), name)
+    micros, format = _in_any_format(pc.replace_substring(texts, ", ", " "), name, order)
     return micros - ahead, format + assumed
 
 
@@ -50,9 +52,9 @@ def _in_format(texts: pa.ChunkedArray, format: str) -> np.ndarray:
         raise InputError(f"'{format}' is not a time format. Write it as in '%d/%m/%Y %H:%M'.") from error
 
 
-def _in_any_format(texts: pa.ChunkedArray, name: str) -> tuple[np.ndarray, str]:
+def _in_any_format(texts: pa.ChunkedArray, name: str, order: DateOrder) -> tuple[np.ndarray, str]:
     readings, failures = [], []
-    for dates in (MONTH_FIRST, DAY_FIRST):
+    for dates in ORDERS[order]:
         try:
             micros, used = _read_all(texts, dates + YEAR_FIRST + NAMED_MONTH)
         except Unreadable as failure:

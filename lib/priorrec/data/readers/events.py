@@ -24,6 +24,10 @@ from priorrec.errors import InputError
 PEAK_BYTES_PER_ROW = 150
 
 
+class NoEvents(InputError):
+    """A table that is sound, but has no row that shows interest."""
+
+
 def read_events(table: Table, options: ReadOptions, name: str) -> Log:
     _require_memory(table)
     source, table = table, as_events(table, options)
@@ -42,16 +46,16 @@ def read_events(table: Table, options: ReadOptions, name: str) -> Log:
     before_filters = sieve.kept.copy()
     if options.no_interest == "dropped":
         for reason, marked in columns.signals.without_interest(rows, types).items():
-            sieve.drop(reason, marked)
+            sieve.drop(reason, marked, NoEvents)
     if columns.rating is not None and options.min_rating is not None:
         ratings = _ratings(rows[columns.rating], columns.rating, sieve.kept)
-        sieve.drop(f"a rating below {options.min_rating:g}", ~(ratings >= options.min_rating))
+        sieve.drop(f"a rating below {options.min_rating:g}", ~(ratings >= options.min_rating), NoEvents)
     filtered_users = frozenset(users.select(before_filters & ~sieve.kept)[0])
 
     times = None
     if time_cells is not None:
         clock = None if columns.clock is None else plain_type(rows[columns.clock]).filter(sieve.kept)
-        times = parse_times(time_cells.filter(sieve.kept), str(columns.time), options.time_format, clock)
+        times = parse_times(time_cells.filter(sieve.kept), str(columns.time), options, clock)
         sieve.drop_of_kept("a placeholder for a time", times.placeholders)
     kept = np.flatnonzero(sieve.kept)
     if times is not None and times.nanoseconds is not None:
@@ -64,6 +68,7 @@ def read_events(table: Table, options: ReadOptions, name: str) -> Log:
         "time_format": times and times.format,
         "rows": rows.num_rows,
         "dropped": sieve.dropped,
+        "options": options.changed,
     }
     return Log.from_events(
         user_ids,
@@ -91,7 +96,7 @@ def _read_columns(table: Table, options: ReadOptions) -> tuple[Columns, pa.Table
     while True:
         rows = one_item_a_row(table.read(columns.all), columns.item, options.item_separator)
         if rows.num_rows == 0:
-            raise InputError(f"{table.label} has no events. It needs at least one row with a user and an item.")
+            raise NoEvents(f"{table.label} has no events. It needs at least one row with a user and an item.")
         items = IdColumn.parse(rows[columns.item], columns.item).without_placeholders()
         fuller = with_fuller_column(table, options, columns, rows, items.filled)
         if fuller is None:
@@ -110,12 +115,12 @@ class _Sieve:
         self.dropped: dict[str, int] = {}
         self._label = label
 
-    def drop(self, reason: str, rows: np.ndarray) -> None:
+    def drop(self, reason: str, rows: np.ndarray, error: type[InputError] = InputError) -> None:
         if count := int(np.count_nonzero(self.kept & rows)):
             self.dropped[reason] = count
             self.kept &= ~rows
         if not self.kept.any():
-            raise InputError(
+            raise error(
                 f"{self._label} has no events left: {list_dropped(self.dropped)}. Check the filters, --no-interest, "
                 "and --user-col, --item-col and --time-col (none keeps the file's order)."
             )

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from priorrec.data.clock import DAY, SECOND, UNITS, to_microseconds, unit_by_size
+from priorrec.data.options import ReadOptions
 from priorrec.data.readers.dates import Unreadable, complete, parse_dates
 from priorrec.data.readers.table import query, shorten
 from priorrec.errors import InputError
@@ -52,15 +53,15 @@ class Times:
         return Times(self.values[~placeholders], self.format, marked, nanoseconds)
 
 
-def parse_times(column: pa.ChunkedArray, name: str, format: str | None, clock: pa.ChunkedArray | None) -> Times:
+def parse_times(column: pa.ChunkedArray, name: str, options: ReadOptions, clock: pa.ChunkedArray | None) -> Times:
     """No cell of `column` is empty. If it holds bare days, `clock` adds the time, as text or in milliseconds."""
     blank = _is_no_date(column)
     if blank.any() and not blank.all():
-        rest = _parse(column.filter(~blank), name, format, None if clock is None else clock.filter(~blank))
+        rest = _parse(column.filter(~blank), name, options, None if clock is None else clock.filter(~blank))
         if rest.format != NUMBERS:  # Among plain numbers, 0 is as good as any.
             blank[~blank] = rest.placeholders
             return replace(rest, placeholders=blank)
-    return _parse(column, name, format, clock)
+    return _parse(column, name, options, clock)
 
 
 def _is_no_date(column: pa.ChunkedArray) -> np.ndarray:
@@ -71,9 +72,9 @@ def _is_no_date(column: pa.ChunkedArray) -> np.ndarray:
     return np.zeros(len(column), bool)
 
 
-def _parse(column: pa.ChunkedArray, name: str, format: str | None, clock: pa.ChunkedArray | None) -> Times:
+def _parse(column: pa.ChunkedArray, name: str, options: ReadOptions, clock: pa.ChunkedArray | None) -> Times:
     try:
-        times = _without_clock(column, name, format)
+        times = _without_clock(column, name, options)
         if times.format == NUMBERS and _are_sheet_days(times.values / SECOND, name):
             seconds = np.round((times.values / SECOND - SHEET_EPOCH) * (DAY // SECOND)).astype(np.int64)
             times = replace(times, values=seconds * SECOND, format="a spreadsheet's days")
@@ -92,15 +93,15 @@ def _parse(column: pa.ChunkedArray, name: str, format: str | None, clock: pa.Chu
         ) from None
 
 
-def _without_clock(column: pa.ChunkedArray, name: str, format: str | None) -> Times:
+def _without_clock(column: pa.ChunkedArray, name: str, options: ReadOptions) -> Times:
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         micros, format = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64()).to_numpy(), "dates"
     else:
-        if format is None:
+        if options.time_format is None:
             column = _unpacked(column)
-        if format is None and _is_number(column[0].as_py()):
+        if options.time_format is None and _is_number(column[0].as_py()):
             return _from_numbers(column)
-        micros, format = parse_dates(column.cast(pa.large_string()), name, format)
+        micros, format = parse_dates(column.cast(pa.large_string()), name, options.time_format, options.date_order)
     times, suspect = Times(micros, format, np.zeros(len(micros), bool)), _on_placeholder_day(micros / SECOND)
     # A log may really start in 1970, as when pandas made dates of small numbers.
     stands_apart = suspect.any() and not suspect.all() and np.abs(micros[~suspect]).min() > 365 * DAY

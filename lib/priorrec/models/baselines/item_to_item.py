@@ -57,6 +57,10 @@ class ItemToItem(Recommender, Generic[Table]):
         if not valid or "valid_ndcg@10" not in self.notes:
             _, self.table = next(self._tables(log, {name: (value,) for name, value in chosen.items()}))
 
+    def _update(self, log: Log) -> None:
+        """Count again, with the settings that the fit chose."""
+        _, self.table = next(self._tables(log, {name: (self.notes[name],) for name in self.grid}))
+
     def _trials(
         self, log: Log, holdout: Holdout, options: Mapping[str, tuple[float, ...]]
     ) -> Iterator[tuple[float, Settings, Table]]:

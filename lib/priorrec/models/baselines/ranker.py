@@ -68,6 +68,10 @@ class Ranker(Recommender):
         self._booster = self._train(Lists(*map(np.concatenate, zip(*parts, strict=True)))) if n_lists else None
         self._figures = ItemFigures(snapshot)
 
+    def _update(self, log: Log) -> None:
+        """The trees stay, and read the figures of the longer log."""
+        self._figures = ItemFigures(Snapshot.of(log, self.notes["window_days"]))
+
     def _examples(self, snapshot: Snapshot, holdout: Holdout) -> list[Lists]:
         if len(holdout) == 0:
             return []

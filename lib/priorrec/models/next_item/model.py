@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from priorrec.errors import InputError
 from priorrec.models.base import Ids, Recommender, pick
 from priorrec.models.checkpoint import set_weights, weights_of
 from priorrec.models.next_item.config import NextItemConfig
+from priorrec.models.next_item.growing import grown
 from priorrec.models.next_item.network import NextItemNetwork
 from priorrec.models.next_item.packing import pack, pack_queries
 from priorrec.models.next_item.stopping import Validator, train
@@ -25,6 +27,7 @@ from priorrec.models.queries import known_items
 from priorrec.models.ranking import resolve_seen
 
 PAIRS_PER_CHUNK = 2**15
+UPDATE_RATE = 0.3  # Of the fit's learning rate, so that a day's few users do not undo the rest.
 
 
 class NextItemModel(Recommender):
@@ -53,16 +56,32 @@ class NextItemModel(Recommender):
         self.notes |= self._train(log, valid, epochs) | chosen | {"device": self._device.type}
         self._adopt(self.network)
 
+    def _update(self, log: Log) -> None:
+        """Make room for what is new, then train for one epoch on the histories that have grown."""
+        earlier = np.pad(self._lengths, (0, log.n_users - len(self._lengths)))
+        self._restore(grown(self._state(), log))
+        changed = log.histories.keep(np.repeat(log.histories.lengths > earlier, log.histories.lengths))
+        if changed.lengths.max() > 1:
+            config = self.config.replace(learning_rate=self.config.learning_rate * UPDATE_RATE)
+            with seeded(config.seed), torch.enable_grad():
+                trainer = Trainer(
+                    self.network, replace(log, histories=changed), self._rivals(log), config, self._device
+                )
+                train(trainer, 1, None)
+            self._adopt(self.network)
+
+    def _rivals(self, log: Log) -> np.ndarray:
+        """An item known only by its text is never a target, so as a rival it could only be pushed down."""
+        return np.flatnonzero(log.item_counts) if self.uses_text else np.arange(log.n_items)
+
     def _train(self, log: Log, valid: Holdout | None, epochs: int) -> dict[str, Any]:
         config = self.config
         self._device = device = pick_device(config.device)
         remove_seen = resolve_seen("auto", log) == "removed"
         validator = Validator(valid, log.n_items, remove_seen, config.max_length, device) if valid else None
-        # An item known only by its text is never a target, so as a rival it could only be pushed down.
-        rivals = np.flatnonzero(log.item_counts) if self.uses_text else np.arange(log.n_items)
         with seeded(config.seed), torch.enable_grad():
             self.network = self._build(log).to(device)
-            return train(Trainer(self.network, log, rivals, config, device), epochs, validator)
+            return train(Trainer(self.network, log, self._rivals(log), config, device), epochs, validator)
 
     @torch.no_grad()
     def _adopt(self, network: NextItemNetwork) -> None:
@@ -70,6 +89,7 @@ class NextItemModel(Recommender):
         self._device = pick_device("cpu" if self.config.device == "cpu" else "auto")
         self.network = network.to(self._device).eval()
         self._vectors = network.item_vectors().detach()
+        self._lengths = self.log.histories.lengths  # How much of each history it has learned from.
         self._keys = network.keys(self._vectors).float()
 
     @torch.no_grad()

@@ -56,6 +56,11 @@ class SRPFN(Recommender):
         self.notes["rank"] = usable_rank(log.n_users, log.n_items, rank)
         self.notes["examples"] = min(self.prompter.config.examples, len(self.prompter.pool))
 
+    def _update(self, log: Log) -> None:
+        """New SVDs for the same network, whose checkpoint may be gone."""
+        factors = Factors.of(log.histories, log.n_items, self._shapes["network"]["rank"], self.config.seed)
+        self._assemble(self._shapes, weights_of(self.network), factors)
+
     def _assemble(self, shapes: Mapping[str, Any], weights: Mapping[str, np.ndarray], factors: Factors) -> None:
         self._shapes, self.factors, self.device = shapes, factors, pick_device(self.config.device)
         with seeded(0):
