@@ -29,6 +29,7 @@ _PUBLIC = {
     "MarkovPrior": "priors.markov",
     "Ranged": "priors.sources",
     "Mixture": "priors.sources",
+    "prior_coverage": "priors.coverage",
     "fit_prior": "priors.matching",
     "bayes_gap": "evaluation.bayes",
     "run_study": "studies.runner",

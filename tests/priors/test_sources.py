@@ -73,8 +73,8 @@ def test_the_recipes_of_the_first_release_still_mean_their_presets(model):
         (lambda: pr.BehaviourPrior(focus=Uniform(0.1, 0.5)), "write pr.Ranged"),
         (lambda: pr.Mixture(["behaviour", "markov"]), "priors with weights"),
         (lambda: pr.Mixture({"behaviour": -1}), "from 0 up"),
-        (lambda: smoke("mpt", prior="behaviour"), "MPT cannot learn from BehaviourPrior"),
-        (lambda: smoke("srpfn", prior="chains"), "SR-PFN cannot learn from ChainPrior"),
+        (lambda: smoke("mpt", prior="behaviour"), "MPT cannot use BehaviourPrior"),
+        (lambda: smoke("srpfn", prior="chains"), "SR-PFN cannot use ChainPrior"),
         (lambda: smoke("mpt", prior={"states": Integers(2, 40)}), "40 states"),
     ],
 )

@@ -19,8 +19,11 @@ OWN_FILE = """
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
+
 import priorrec as pr
 from priorrec.models.baselines.popularity import Popularity
+from priorrec.models.srpfn.network import SRPFNNetwork
 from priorrec.training.srpfn_task import SRPFNTask
 
 Path("imported").touch()
@@ -34,6 +37,11 @@ class Sparse(pr.MarkovPrior):
 class Shifted(SRPFNTask):
     def loss(self, network, batch):
         return super().loss(network, batch) + 100
+
+class Tempered(SRPFNNetwork):
+    def __init__(self, config):
+        super().__init__(config)
+        self.head.append(torch.nn.Sigmoid())
 
 class Rarest(Popularity):
     def score(self, histories, candidates=None):
@@ -83,6 +91,18 @@ def test_an_own_loss_trains_a_checkpoint_of_the_model_that_it_extends():
     assert isinstance(pr.make_model("run"), pr.SRPFN)
     with pytest.raises(pr.InputError, match="holds a run of my_ideas:Shifted"):
         pr.pretrain("srpfn", "run", resume=True)
+
+
+def test_an_own_network_follows_its_checkpoint_into_a_saved_model():
+    pr.pretrain("srpfn", "run", "smoke", network={"subclass": "my_ideas:Tempered"}, train=BRIEF)
+    model = pr.make_model("run").fit(log_of(ring_events()))
+    assert type(model.network).__name__ == "Tempered"
+    model.save("saved")
+    forget()
+    with pytest.raises(pr.InputError, match="network my_ideas:Tempered is not imported"):
+        pr.load("saved")
+    registry.import_module("my_ideas")
+    assert pr.load("saved").recommend(k=2).equals(model.recommend(k=2))
 
 
 def test_a_saved_subclass_never_answers_as_its_parent_or_imports_by_itself():

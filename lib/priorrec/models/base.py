@@ -14,11 +14,11 @@ from priorrec.data.log import Log, require_log
 from priorrec.data.splits import Holdout
 from priorrec.errors import InputError
 from priorrec.models import queries
-from priorrec.models.families import MODELS
+from priorrec.models.families import stored_class, stored_name
 from priorrec.models.horizon import Horizon, ask
 from priorrec.models.migration import migrated
 from priorrec.models.ranking import Eligibility, Seen, resolve_seen, top_items
-from priorrec.registry import OURS, checked_label, class_name, find_class
+from priorrec.registry import checked_label
 from priorrec.storage import PathLike, check_folder, load_bundle, prefixed, save_bundle, under
 
 Ids = Iterable[object]
@@ -216,7 +216,7 @@ class Recommender(ABC):
         check_folder(folder, "model.json")
         meta = {
             "family": self.family,
-            "class": class_name(MODELS, type(self)),
+            "class": stored_name(type(self)),
             "name": self.name,
             "config": self.config.to_dict(),
             "notes": self.notes,
@@ -228,12 +228,10 @@ class Recommender(ABC):
     def load(cls, folder: PathLike) -> Self:
         """`priorrec.load`, for a folder that must hold a model of this class."""
         meta, arrays = load_bundle(folder, "model")
-        family = meta["family"]
-        registered = not MODELS.get(family, OURS).startswith(OURS)  # By the user, which says where the class is now.
-        found = find_class(MODELS, family if registered else meta.get("class", family), Recommender, "model")
+        found = stored_class(meta, Recommender)
         if not issubclass(found, cls):
             raise InputError(f"{folder} holds the model '{meta['name']}', not a {cls.__name__}. Use priorrec.load.")
-        model, arrays = found(**meta["config"]), migrated(family, arrays)
+        model, arrays = found(**meta["config"]), migrated(meta["family"], arrays)
         model.name, model.notes = meta["name"], meta["notes"]
         model._log = Log.from_arrays(under("log/", arrays), **meta["log"])
         model._restore(under("state/", arrays))

@@ -1,5 +1,10 @@
 """Where each model's class is. It imports none of them, so the base class can open any saved model."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from priorrec.registry import OURS, class_name, find_class
+
 MODELS = {
     "evidence": "priorrec.models.evidence.model:EvidencePFN",
     "srpfn": "priorrec.models.srpfn.model:SRPFN",
@@ -21,3 +26,14 @@ MODELS = {
     "personal": "priorrec.models.baselines.rules:Personal",
     "ranker": "priorrec.models.baselines.ranker:Ranker",
 }
+
+
+def stored_name(model: type) -> str:
+    return class_name(MODELS, model)
+
+
+def stored_class(meta: Mapping[str, Any], base: type) -> Any:
+    """The class of a saved model. A family that the user has registered says where their class is now."""
+    family = meta["family"]
+    is_registered = not MODELS.get(family, OURS).startswith(OURS)
+    return find_class(MODELS, family if is_registered else meta.get("class", family), base, "model")

@@ -1,9 +1,11 @@
 """Every prior over logs by name."""
 
+from typing import Any
+
 import numpy as np
 
-from priorrec.priors.world import Prior
-from priorrec.registry import find_class
+from priorrec.priors.world import Prior, PriorSettings
+from priorrec.registry import class_name, find_class
 
 PRIORS = {
     "behaviour": "priorrec.priors.behaviour:BehaviourPrior",
@@ -15,6 +17,15 @@ CHAINS = {"chains": "priorrec.priors.markov_chains:ChainPrior"}  # MPT's prior, 
 
 def prior_class(name: str) -> type[Prior]:
     return find_class(PRIORS, name, Prior, "prior")
+
+
+def settings_class(name: Any) -> Any:
+    """`prior_class`, with MPT's chains among the choices."""
+    return find_class(PRIORS | CHAINS, name, PriorSettings, "prior")
+
+
+def prior_name(prior: type[PriorSettings]) -> str:
+    return class_name(PRIORS | CHAINS, prior)
 
 
 def draw_prior(name: str, seed: int = 0) -> Prior:

@@ -12,9 +12,9 @@ import numpy as np
 from priorrec.config import Config, Spec, json_form
 from priorrec.errors import InputError
 from priorrec.priors.ranges import Choice, Fixed, Range
-from priorrec.priors.registry import CHAINS, PRIORS
+from priorrec.priors.registry import prior_name, settings_class
 from priorrec.priors.world import PriorSettings
-from priorrec.registry import class_name, find_class, import_named
+from priorrec.registry import import_named
 
 SIZES = ("n_items", "n_users")
 
@@ -44,7 +44,7 @@ class PriorSource(Spec):
         settings = dict(value) if isinstance(value, Mapping) else {"class": value}
         if "class" not in settings:
             raise InputError(f"{settings} does not say which prior it is for. Add its name as 'class'.")
-        return Ranged(_prior_class(settings.pop("class")), **settings)
+        return Ranged(settings_class(settings.pop("class")), **settings)
 
     def changed_to(self, value: Any) -> "PriorSource":
         """Settings alone change this source. Another prior keeps this one's sizes, unless it sets its own."""
@@ -56,10 +56,10 @@ class PriorSource(Spec):
     def setting_names(self) -> list[str]:
         return [field.name for part in self.parts for field in dataclasses.fields(part.prior)]
 
-    def require(self, base: type, model: str) -> None:
+    def require(self, base: type, user: str) -> None:
         for part in self.parts:
             if not issubclass(part.prior, base):
-                raise InputError(f"{model} cannot learn from {part.prior.__name__}. Give it a {base.__name__}.")
+                raise InputError(f"{user} cannot use {part.prior.__name__}. Give it a {base.__name__}.")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, PriorSource) and self.to_json() == other.to_json()
@@ -80,7 +80,7 @@ class Ranged(PriorSource):
         if isinstance(prior, PriorSettings):
             given = _merged(_each_parsed(prior.to_dict()), given)
             prior = type(prior)
-        self.prior, self.settings = _prior_class(prior), given
+        self.prior, self.settings = settings_class(prior), given
         self.extreme_draws()  # A range that leaves its bounds is refused now, not when it first draws past them.
 
     def draw(self, rng: np.random.Generator) -> Any:
@@ -97,7 +97,7 @@ class Ranged(PriorSource):
         return [self._draw(self.settings | end, np.random.default_rng(0)) for end in [{}, *ends]]
 
     def to_json(self) -> Any:
-        name = class_name(PRIORS | CHAINS, self.prior)
+        name = prior_name(self.prior)
         return {"class": name, **json_form(self.settings)} if self.settings else name
 
     def _with(self, settings: Mapping[str, Any], overwrite: bool) -> "Ranged":
@@ -160,10 +160,6 @@ class Mixture(PriorSource):
 
     def __repr__(self) -> str:
         return f"Mixture({self.weighted})"
-
-
-def _prior_class(name: Any) -> Any:
-    return find_class(PRIORS | CHAINS, name, PriorSettings, "prior")
 
 
 def _each_parsed(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from priorrec.models.srpfn.config import NetworkConfig, PromptConfig
-from priorrec.models.srpfn.network import SRPFNNetwork
+from priorrec.models.srpfn.network import build_network
 from priorrec.parallel import thread_count
 from priorrec.priors.sources import Ranged
 from priorrec.training.prefetch import prefetch
@@ -66,7 +66,7 @@ class SRPFNTask(Task):
     unit = "queries"
 
     def build_network(self) -> nn.Module:
-        return SRPFNNetwork(self.recipe.network)
+        return build_network(self.recipe.network)
 
     def batches(self, start: int) -> Generator[Batch, None, None]:
         """A window of worlds slides on by one after each world's worth of batches, so worlds are needed evenly."""

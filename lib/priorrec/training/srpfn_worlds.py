@@ -8,9 +8,11 @@ import torch
 
 from priorrec.config import setting
 from priorrec.data.splits import hold_out_last
+from priorrec.models.own_network import network_class
 from priorrec.models.srpfn.config import MAX_EXAMPLES, NetworkConfig, PromptConfig
 from priorrec.models.srpfn.encoder import ItemTables
 from priorrec.models.srpfn.factors import Factors
+from priorrec.models.srpfn.network import SRPFNNetwork
 from priorrec.models.srpfn.prompter import Prompter, draw_candidates
 from priorrec.models.srpfn.tokens import Prompts
 from priorrec.priors.sources import PriorSource, Ranged
@@ -37,6 +39,7 @@ class SRPFNRecipe(Recipe):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.prior.require(Prior, "SR-PFN")
+        network_class(self.network.subclass, SRPFNNetwork)
 
     def replace(self, **changes: Any) -> Self:
         """`ranges` is short for the block model's `prior.ranges`."""

@@ -5,6 +5,7 @@ from typing import Literal
 
 from priorrec.config import Config, setting
 from priorrec.errors import InputError
+from priorrec.models.own_network import Subclass
 
 MAX_EXAMPLES = 16
 MAX_HISTORY = 50
@@ -26,6 +27,7 @@ class NetworkConfig(Config):
     block_mask: bool = True
     gate: bool = True
     streams: Literal["both", "interactions", "transitions"] = "both"
+    subclass: Subclass | None = None  # Your own, of `SRPFNNetwork`.
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -21,7 +21,7 @@ from priorrec.models.ranking import CELLS_PER_BATCH, Eligibility, every_item, se
 from priorrec.models.srpfn.config import MAX_EXAMPLES, MAX_HISTORY, NetworkConfig, PromptConfig
 from priorrec.models.srpfn.encoder import ItemTables
 from priorrec.models.srpfn.factors import Factors, usable_rank
-from priorrec.models.srpfn.network import SRPFNNetwork
+from priorrec.models.srpfn.network import build_network
 from priorrec.models.srpfn.prompter import Prompter
 from priorrec.models.srpfn.tokens import Prompts
 from priorrec.models.srpfn.view import PromptSize, PromptView
@@ -64,7 +64,7 @@ class SRPFN(Recommender):
     def _assemble(self, shapes: Mapping[str, Any], weights: Mapping[str, np.ndarray], factors: Factors) -> None:
         self._shapes, self.factors, self.device = shapes, factors, pick_device(self.config.device)
         with seeded(0):
-            self.network = SRPFNNetwork(NetworkConfig.from_dict(shapes["network"]))
+            self.network = build_network(NetworkConfig.from_dict(shapes["network"]))
         set_weights(self.network, weights)
         self.network.to(self.device).eval().requires_grad_(False)
         self.tables = ItemTables.of(factors, self.device)

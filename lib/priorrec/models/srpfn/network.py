@@ -4,6 +4,7 @@ import torch
 from torch import nn
 from torch.nn.functional import scaled_dot_product_attention
 
+from priorrec.models.own_network import network_class
 from priorrec.models.srpfn.config import NetworkConfig
 from priorrec.models.srpfn.encoder import FusionEncoder, ItemTables
 from priorrec.models.srpfn.tokens import BLOCK_POSITIONS, ITEM, KIND, POSITION, Prompts, Token, attention_mask
@@ -76,3 +77,7 @@ class SRPFNNetwork(nn.Module):
         states = self.encoder(tables, prompts) * (tokens[..., ITEM, None] >= 0)
         states = states + self.kinds(tokens[..., KIND] - Token.INTERACTION) + self.positions(tokens[..., POSITION])
         return states, torch.where(attention_mask(tokens, self.config.block_mask), 0.0, -torch.inf)[:, None]
+
+
+def build_network(config: NetworkConfig) -> SRPFNNetwork:
+    return network_class(config.subclass, SRPFNNetwork)(config)

@@ -1,0 +1,101 @@
+"""Where a real log's statistics fall among the worlds of a prior."""
+
+import numbers
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from priorrec.data.log import Log
+from priorrec.data.skew import LogStatistics, log_statistics
+from priorrec.errors import InputError
+from priorrec.priors.sources import PriorSource
+from priorrec.priors.world import Prior
+from priorrec.progress import progress
+from priorrec.registry import import_named
+
+WORLDS = 39  # A log from the prior itself then lies outside them on one statistic in twenty.
+MOST_WORLDS = 10_000
+NAMES = {
+    "users": "users",
+    "items": "items",
+    "events_per_item": "events per item",
+    "mean_length": "mean history length",
+    "repeat_share": "repeat share",
+    "head_fraction": "head fraction",
+    "degree_exponent": "degree exponent",
+    "recurring_steps": "recurring steps",
+    "tie_share": "tied steps",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    log: pd.Series  # By statistic. Only those that the log has.
+    worlds: pd.DataFrame  # A row for each world, and a column for each of those statistics; NaN where it has none.
+
+    def to_frame(self) -> pd.DataFrame:
+        """`statistic, log, lowest, median, highest, percentile, outside`. A percentile is the log's, among worlds."""
+        worlds, log = self.worlds, self.log
+        below = (worlds.lt(log).sum() + worlds.eq(log).sum() / 2) / worlds.count()
+        columns = {"log": log, "lowest": worlds.min(), "median": worlds.median(), "highest": worlds.max()}
+        frame = pd.DataFrame(columns | {"percentile": 100 * below, "outside": ~log.between(worlds.min(), worlds.max())})
+        return frame.rename_axis("statistic").reset_index()
+
+    @property
+    def outside(self) -> list[str]:
+        """A sentence for each statistic on which the log is unlike every world."""
+        return [
+            f"{NAMES[row.statistic].capitalize()}: the log has {_short(row.log)}, the worlds "
+            + ("none." if pd.isna(row.lowest) else f"{_short(row.lowest)} to {_short(row.highest)}.")
+            for row in self.to_frame().query("outside").itertuples()
+        ]
+
+    def __repr__(self) -> str:
+        return self.to_frame().to_string(index=False, float_format=_short)
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(index=False, float_format=_short)
+
+
+def prior_coverage(
+    log: Log | LogStatistics, prior: Any = "behaviour", *, worlds: int = WORLDS, seed: int = 0
+) -> Coverage:
+    """`prior` is anything that pretraining takes: a name, a fixed prior, one with ranges, or a mixture."""
+    if not isinstance(log, Log | LogStatistics):
+        raise InputError(f"prior_coverage takes a Log or its statistics, not a {type(log).__name__}. Use read_log.")
+    for name, value, low, high in (("worlds", worlds, 2, MOST_WORLDS), ("seed", seed, 0, 2**32 - 1)):
+        if not isinstance(value, numbers.Integral) or not low <= value <= high:
+            raise InputError(f"{name} is {value!r}; it must be a whole number from {low} to {high:,}.")
+    import_named(prior)
+    source = PriorSource.of(prior)
+    source.require(Prior, "A comparison with a log")
+    rng = np.random.default_rng(seed)
+    rows = [
+        _figures(source.draw(rng).sample(int(rng.integers(2**31))).log)
+        for _ in progress(range(worlds), "Drawing worlds")
+    ]
+    own = pd.Series(_figures(log), dtype=float).dropna()
+    return Coverage(own, pd.DataFrame(rows, columns=own.index, dtype=float))
+
+
+def recurring_steps(log: Log) -> float | None:
+    """The share of steps from one item to another that occur more than once in the log: how much order can tell."""
+    items = log.histories.items.astype(np.int64)
+    moves = (log.histories.steps_from_end[:-1] > 0) & (items[:-1] != items[1:])
+    counts = np.unique((items[:-1] * log.n_items + items[1:])[moves], return_counts=True)[1]
+    return float(counts[counts > 1].sum() / counts.sum()) if moves.any() else None
+
+
+def _figures(log: Log | LogStatistics) -> dict[str, float | None]:
+    statistics = log_statistics(log) if isinstance(log, Log) else log
+    figures = statistics.to_dict() | {"events_per_item": statistics.events / statistics.items}
+    if isinstance(log, Log):
+        ties = None if log.histories.times is None else log.histories.tie_share
+        figures |= {"recurring_steps": recurring_steps(log), "tie_share": ties}
+    return {name: figures.get(name) for name in NAMES}
+
+
+def _short(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
