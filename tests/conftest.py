@@ -10,6 +10,12 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True)
+def empty_process(monkeypatch):
+    """So that a test's memory limit means the same whatever ran before it."""
+    monkeypatch.setattr("priorrec.data.memory.memory_taken", lambda: 0)
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of named real logs, which are not part of the project."""

@@ -1,6 +1,7 @@
 """Data sets by name: demo, `$PRIORREC_DATA`, and downloads from a server on loopback."""
 
 import gzip
+import hashlib
 import http.server
 import io
 import json
@@ -8,6 +9,7 @@ import threading
 import zipfile
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import pandas as pd
 import pytest
@@ -16,7 +18,7 @@ from data_support import histories, priorrec, texts, write
 from priorrec import InputError, backtest, evaluate, read_log
 from priorrec.data.download import download
 from priorrec.data.named import available_names
-from priorrec.data.recipes import RECIPES
+from priorrec.data.recipes import CHECKSUMS, RECIPES
 
 # A 5-core of 5 users and 5 items, and one more user, whom only a one-pass filter keeps.
 EVENTS = [(f"U{user}", f"I{item}", 1_300_000_000 - item) for user in range(5) for item in range(5)]
@@ -68,6 +70,8 @@ def server(published, monkeypatch):
         def do_GET(self):
             name = self.path.lstrip("/")
             host.requests.append(name)
+            if host.failures:
+                return self.send_error(host.failures.pop())
             if name not in host.files:
                 return self.send_error(404)
             self.send_response(200)
@@ -80,6 +84,8 @@ def server(published, monkeypatch):
 
     host = http.server.HTTPServer(("127.0.0.1", 0), Handler)
     host.files, host.requests, host.missing_bytes = dict(published), [], 0
+    host.failures = []
+    monkeypatch.setattr("pooch.core.time", mock.Mock())  # It waits between attempts.
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     for name, recipe in RECIPES.items():
         address = recipe.events.folder and f"http://127.0.0.1:{host.server_port}"
@@ -118,6 +124,17 @@ def test_a_broken_download_leaves_nothing_and_keeps_the_earlier_copy(server, fau
         with pytest.raises(InputError, match=message):
             download(name, redo=True)
     assert {path: path.is_file() and path.read_bytes() for path in Path("cache").rglob("*")} == before
+
+
+def test_a_download_is_tried_again_and_held_to_its_checksum(server, monkeypatch):
+    address = f"{RECIPES['ml-100k'].events.folder}/ml-100k.zip"
+    monkeypatch.setitem(CHECKSUMS, address, "md5:" + hashlib.md5(server.files["ml-100k.zip"]).hexdigest())
+    server.failures = [503, 500]
+    download("ml-100k")
+    assert server.requests == ["ml-100k.zip"] * 3
+    server.files["ml-100k.zip"] += b"tampered"
+    with pytest.raises(InputError, match="checksum"):
+        download("ml-100k", redo=True)
 
 
 def test_yelp_comes_from_the_users_own_download(server):

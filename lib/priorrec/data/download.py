@@ -1,6 +1,6 @@
 """Fetching a public data set and cutting it by its recipe."""
 
-import shutil
+import sys
 import tempfile
 import zipfile
 import zlib
@@ -13,16 +13,17 @@ import pyarrow.parquet as pq
 from priorrec.data.log import Log
 from priorrec.data.named import EVENTS_FILE, ITEMS_FILE, downloads_folder
 from priorrec.data.reading import read_log
-from priorrec.data.recipes import RECIPES, Recipe, RemoteFile
+from priorrec.data.recipes import CHECKSUMS, RECIPES, Recipe, RemoteFile
 from priorrec.data.tables import open_table
 from priorrec.errors import InputError
-from priorrec.progress import progress
+from priorrec.files import make_folder, user_path
 from priorrec.registry import choose
-from priorrec.storage import read_json, write_json
+from priorrec.storage import check_folder, read_json, write_json
 
 RECORD = "dataset.json"
 BLOCK = 1 << 18
 TIMEOUT_SECONDS = 60
+RETRIES = 2
 
 
 def download(name: str, source: str | None = None, *, redo: bool = False) -> Path:
@@ -38,7 +39,8 @@ def download(name: str, source: str | None = None, *, redo: bool = False) -> Pat
         raise InputError(
             f"{name} needs a sign-up. Download and unpack it yourself, then run: priorrec download {name} --from FOLDER"
         )
-    target.parent.mkdir(parents=True, exist_ok=True)
+    check_folder(target, RECORD)
+    make_folder(target.parent)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
         scratch = Path(folder)
         events, items = (_obtain(file, source, scratch) for file in (recipe.events, recipe.items))
@@ -52,35 +54,39 @@ def download(name: str, source: str | None = None, *, redo: bool = False) -> Pat
 def _obtain(file: RemoteFile, source: str | None, scratch: Path) -> Path:
     origin = source or str(file.folder)
     if origin.startswith(("http://", "https://")):
-        path = scratch / file.name
-        if not path.exists():
-            _fetch(f"{origin.rstrip('/')}/{quote(file.name, safe='+')}", path)
-    elif not (path := Path(origin).expanduser() / file.name).is_file():
+        path = _fetch(f"{origin.rstrip('/')}/{quote(file.name, safe='+')}", scratch / file.name)
+    elif not (path := user_path(origin) / file.name).is_file():
         raise InputError(f"There is no {file.name} in {origin}. Give the folder that holds it.")
     if file.member is None:
         return path
-    unpacked = scratch / Path(file.member).name
     try:
-        with zipfile.ZipFile(path) as archive, archive.open(file.member) as member, unpacked.open("wb") as copy:
-            shutil.copyfileobj(member, copy)
+        with zipfile.ZipFile(path) as archive:
+            return Path(archive.extract(file.member, scratch))
     except (zipfile.BadZipFile, zlib.error, KeyError) as error:
         raise InputError(f"{file.name} is damaged, or has no {file.member}. Download it again.") from error
-    return unpacked
 
 
-def _fetch(address: str, path: Path) -> None:
+def _fetch(address: str, path: Path) -> Path:
+    import pooch
     import requests
 
+    pooch.get_logger().setLevel("WARNING")
+    files = pooch.create(
+        path.parent,
+        base_url="",
+        registry={path.name: CHECKSUMS.get(address)},
+        urls={path.name: address},
+        retry_if_failed=RETRIES,
+    )
+    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=BLOCK, timeout=TIMEOUT_SECONDS)
+    remedy = "Try again, or fetch the file yourself and pass --from FOLDER."
     try:
-        with requests.get(address, stream=True, timeout=TIMEOUT_SECONDS) as response, path.open("wb") as file:
-            response.raise_for_status()
-            blocks = -(-int(response.headers.get("Content-Length", 0)) // BLOCK) or None
-            file.writelines(progress(response.iter_content(BLOCK), f"Downloading {path.name}", blocks))
+        return Path(files.fetch(path.name, downloader=downloader))
     except requests.RequestException as error:
         cause = "the connection failed or broke off" if error.response is None else f"HTTP {error.response.status_code}"
-        raise InputError(
-            f"Cannot download {address}: {cause}. Try again, or fetch the file yourself and pass --from FOLDER."
-        ) from error
+        raise InputError(f"Cannot download {address}: {cause}. {remedy}") from error
+    except ValueError as error:
+        raise InputError(f"{address} does not match its publisher's checksum. {remedy}") from error
 
 
 def _cut(name: str, recipe: Recipe, events: Path, items: Path) -> Log:

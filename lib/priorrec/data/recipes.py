@@ -7,6 +7,11 @@ AMAZON_2014 = "https://snap.stanford.edu/data/amazon/productGraph/categoryFiles"
 AMAZON_2018 = "https://mcauleylab.ucsd.edu/public_datasets/data/amazon_v2"
 GROUPLENS = "https://files.grouplens.org/datasets/movielens"
 UCI = "https://archive.ics.uci.edu/static/public/352"
+# By address, for the files that never change and whose publisher states a checksum.
+CHECKSUMS = {
+    f"{GROUPLENS}/ml-100k.zip": "md5:0e33842e24a9c977be4e0107933c0723",
+    f"{GROUPLENS}/ml-1m.zip": "md5:c4d9eecfca2ab87c1945afe126590906",
+}
 
 
 @dataclass(frozen=True)

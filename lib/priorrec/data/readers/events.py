@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from priorrec.data.catalog import Catalog
 from priorrec.data.log import Log
-from priorrec.data.memory import memory_limit, require_memory
 from priorrec.data.options import ReadOptions
 from priorrec.data.readers import names
 from priorrec.data.readers.baskets import one_item_a_row, refuse_baskets
@@ -17,11 +16,10 @@ from priorrec.data.readers.cells import plain_type, trimmed
 from priorrec.data.readers.columns import Columns, choose_columns, with_fuller_column
 from priorrec.data.readers.ids import IdColumn
 from priorrec.data.readers.layouts import as_events
+from priorrec.data.readers.limits import require_room_to_read
 from priorrec.data.readers.table import Table, shorten
 from priorrec.data.readers.times import parse_times
 from priorrec.errors import InputError
-
-PEAK_BYTES_PER_ROW = 150
 
 
 class NoEvents(InputError):
@@ -29,9 +27,8 @@ class NoEvents(InputError):
 
 
 def read_events(table: Table, options: ReadOptions, name: str) -> Log:
-    _require_memory(table)
+    require_room_to_read(table)
     source, table = table, as_events(table, options)
-    _require_memory(table)
     columns, rows, items = _read_columns(table, options)
     user_column, users = _choose_users(rows, columns.users)
     types = columns.signals.types(rows, wanted=options.type_col != "none")
@@ -85,15 +82,13 @@ def read_events(table: Table, options: ReadOptions, name: str) -> Log:
     )
 
 
-def _require_memory(table: Table) -> None:
-    remedy = f"Export the latest {memory_limit() / (2 * PEAK_BYTES_PER_ROW):,.0f} rows, or use a larger machine."
-    require_memory(table.rows * PEAK_BYTES_PER_ROW, f"Reading about {table.rows:,} rows", remedy)
-
-
 def _read_columns(table: Table, options: ReadOptions) -> tuple[Columns, pa.Table, IdColumn]:
     """The chosen columns, their rows, and the items. A guessed column that most rows leave empty gives way."""
     columns = choose_columns(table, options)
     while True:
+        require_room_to_read(
+            table, one_item_a_row(table.head.select(columns.all), columns.item, options.item_separator)
+        )
         rows = one_item_a_row(table.read(columns.all), columns.item, options.item_separator)
         if rows.num_rows == 0:
             raise NoEvents(f"{table.label} has no events. It needs at least one row with a user and an item.")

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import chardet
 
+from priorrec.data.readers.limits import copy_within_memory
 from priorrec.errors import InputError
 
 WESTERN = "Windows-1252"
 LEAST_FIT = 0.02  # In chardet's confidence. Below it, its guesses on short product names were often wrong.
+LONGEST_TELLING_LINE = 1 << 14  # A whole JSON array may be one line.
 BLOCK = 1 << 20
 
 
@@ -27,13 +29,13 @@ def unpacked(path: Path, scratch: Path) -> Path:
     source = path
     if not path.is_file():
         source = scratch / "piped"
-        with path.open("rb") as pipe, source.open("wb") as copy:
-            shutil.copyfileobj(pipe, copy, BLOCK)
+        with path.open("rb") as pipe:
+            copy_within_memory(pipe, source, path)
     if not leading_bytes(source).startswith(b"\x1f\x8b"):
         return source
     try:
-        with gzip.open(source) as packed, (scratch / "unpacked").open("wb") as copy:
-            shutil.copyfileobj(packed, copy, BLOCK)
+        with gzip.open(source) as packed:
+            copy_within_memory(packed, scratch / "unpacked", path)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path} is a damaged or unfinished gzip file. Copy or download it again.") from error
     return scratch / "unpacked"
@@ -42,7 +44,8 @@ def unpacked(path: Path, scratch: Path) -> Path:
 def utf8_copy(path: Path, scratch: Path, code_page: str | None) -> tuple[Path, str | None]:
     """The copy, and the code page that the file was read in. Unicode shows itself, and needs none."""
     with path.open("rb") as file:
-        telling = b"".join(itertools.islice((line for line in file if not line.isascii()), 500))
+        lines = iter(lambda: file.readline(LONGEST_TELLING_LINE), b"")
+        telling = b"".join(itertools.islice((line for line in lines if not line.isascii()), 500))
     guesses = chardet.detect_all(telling, ignore_threshold=True, encoding_era=chardet.EncodingEra.MODERN_WEB)
     fits = {guess["encoding"] or "": guess["confidence"] for guess in guesses}
     best = next(iter(fits))

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from priorrec.data.options import ReadOptions
 from priorrec.data.readers import names
 from priorrec.data.readers.baskets import one_item_a_row
+from priorrec.data.readers.limits import require_room_to_read
 from priorrec.data.readers.nested import unnested
 from priorrec.data.readers.table import Table, column_names, header_row, shorten
 from priorrec.data.readers.text_formats import DOUBLE_COLONS
@@ -34,6 +35,7 @@ def as_events(table: Table, options: ReadOptions) -> Table:
 
 
 def _split_at_spaces(table: Table, options: ReadOptions) -> Table:
+    require_room_to_read(table, one_item_a_row(table.head, "1", " "))
     lines = pc.utf8_trim_whitespace(table.read(["1"])["1"].cast(pa.large_string())).combine_chunks()
     words = pc.utf8_split_whitespace(lines.filter(pc.not_equal(lines, "")))
     widths = pc.list_value_length(words).to_numpy()

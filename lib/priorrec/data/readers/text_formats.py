@@ -124,9 +124,9 @@ def _json_table(path: Path, label: str, format: str) -> Table:
 
 
 def _estimate_rows(path: Path, once_a_row: bytes) -> int:
+    """Through the whole file, since its first rows may be far longer than the rest."""
     with path.open("rb") as file:
-        start = file.read(1 << 20)
-    return path.stat().st_size * start.count(once_a_row) // len(start)
+        return sum(block.count(once_a_row) for block in iter(lambda: file.read(MAX_LINE), b""))
 
 
 def _literals_as_json(path: Path, label: str) -> Path:

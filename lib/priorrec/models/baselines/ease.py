@@ -16,6 +16,7 @@ from priorrec.errors import InputError
 from priorrec.models.baselines.item_to_item import ItemToItem, ItemToItemConfig, Settings
 
 NEGLIGIBLE_WEIGHT = 1e-6
+BYTES_PER_PAIR = 12  # A value and its index.
 BAND = 256
 
 
@@ -40,7 +41,8 @@ class Ease(ItemToItem[Block]):
         size = min(self.config.max_items, int(np.count_nonzero(log.item_counts)))
         # A search holds the best block so far and the last one tried, beside the one that is being solved.
         blocks = min(len(options["ridge"]), 3)
-        require_memory(4.0 * blocks * size**2, f"EASE for {size:,} items", "Lower max_items.")
+        pairs = min(size**2, np.square(log.histories.lengths, dtype=float).sum())  # At most, in the sparse Gram matrix.
+        require_memory(4.0 * blocks * size**2 + BYTES_PER_PAIR * pairs, f"EASE for {size:,} items", "Lower max_items.")
         items = np.sort(np.argsort(-log.item_counts, kind="stable")[:size])
         held = log.histories.matrix(log.n_items)[:, items].sign()
         gram = held.T @ held

@@ -4,9 +4,12 @@ import numpy as np
 import scipy.sparse
 
 from priorrec.data.histories import Histories
+from priorrec.data.memory import require_memory
 from priorrec.parallel import kernel, map_ranges
 
 ROWS_PER_TASK = 64
+BYTES_PER_PAIR, BYTES_PER_EVENT = 24, 60  # While a step is added, and for the tables that a model makes of the sum.
+REMEDY = "Keep fewer items with --min-item-events, or set a smaller window."
 
 
 def follow_counts(histories: Histories, n_items: int, weights: np.ndarray) -> scipy.sparse.csr_array:
@@ -14,6 +17,8 @@ def follow_counts(histories: Histories, n_items: int, weights: np.ndarray) -> sc
     counts = scipy.sparse.csr_array((n_items, n_items), dtype=np.float32)
     following = histories.steps_from_end
     for distance, weight in enumerate(weights, start=1):
+        needed = BYTES_PER_PAIR * counts.nnz + BYTES_PER_EVENT * len(following)
+        require_memory(needed, f"Counting what follows what in {len(following):,} events", REMEDY)
         events = np.flatnonzero(following >= distance)
         pairs = histories.items[events], histories.items[events + distance]
         counts += scipy.sparse.csr_array((np.full(len(events), weight, np.float32), pairs), shape=counts.shape)

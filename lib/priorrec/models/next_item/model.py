@@ -1,7 +1,8 @@
 """A recommender around any next-item network."""
 
+import contextlib
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +22,7 @@ from priorrec.models.next_item.config import NextItemConfig
 from priorrec.models.next_item.growing import grown
 from priorrec.models.next_item.network import NextItemNetwork
 from priorrec.models.next_item.packing import pack, pack_queries
+from priorrec.models.next_item.plan import require_room_to_build, require_room_to_train
 from priorrec.models.next_item.stopping import Validator, train
 from priorrec.models.next_item.trainer import Trainer
 from priorrec.models.queries import known_items
@@ -28,6 +30,15 @@ from priorrec.models.ranking import resolve_seen
 
 PAIRS_PER_CHUNK = 2**15
 UPDATE_RATE = 0.3  # Of the fit's learning rate, so that a day's few users do not undo the rest.
+
+
+@contextlib.contextmanager
+def _within_gpu_memory() -> Iterator[None]:
+    """A GPU refuses at once and kills nothing, so it needs no plan."""
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise InputError("The GPU ran out of memory. Set a smaller width or batch_tokens, or device=cpu.") from error
 
 
 class NextItemModel(Recommender):
@@ -79,9 +90,14 @@ class NextItemModel(Recommender):
         self._device = device = pick_device(config.device)
         remove_seen = resolve_seen("auto", log) == "removed"
         validator = Validator(valid, log.n_items, remove_seen, config.max_length, device) if valid else None
-        with seeded(config.seed), torch.enable_grad():
+        with seeded(config.seed), torch.enable_grad(), _within_gpu_memory():
+            if device.type == "cpu":
+                require_room_to_build(log, getattr(config, "width", 0))
             self.network = self._build(log).to(device)
-            return train(Trainer(self.network, log, self._rivals(log), config, device), epochs, validator)
+            trainer = Trainer(self.network, log, self._rivals(log), config, device)
+            if device.type == "cpu":
+                require_room_to_train(trainer, log)
+            return train(trainer, epochs, validator)
 
     @torch.no_grad()
     def _adopt(self, network: NextItemNetwork) -> None:

@@ -12,6 +12,7 @@ from priorrec.data.histories import Histories
 from priorrec.parallel import kernel
 
 QUERIES_PER_BATCH = {"cpu": 512, "cuda": 4096}
+USUAL_LENGTH = 50  # Longer histories go in smaller batches, since attention takes memory by the square of the length.
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,8 @@ def pack(histories: Histories, device: torch.device, spare_rows: int = 0) -> tup
 
 def pack_queries(histories: Histories, max_length: int, device: torch.device) -> Iterator[tuple[Packed, Tensor]]:
     """Batch by batch, the recent events of histories that are not empty, and the slot of each one's last event."""
-    size = QUERIES_PER_BATCH[device.type]
+    longest = int(np.clip(histories.lengths.max(initial=0), USUAL_LENGTH, max(max_length, USUAL_LENGTH)))
+    size = max(1, QUERIES_PER_BATCH[device.type] * USUAL_LENGTH**2 // longest**2)
     for start in range(0, len(histories), size):
         recent = histories.take(slice(start, start + size)).tail(max_length)
         batch, slots = pack(recent, device)
