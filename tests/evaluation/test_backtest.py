@@ -82,12 +82,19 @@ def test_a_fit_sees_no_event_and_no_item_from_after_its_cut():
 
 def test_the_verdict_follows_the_paired_interval():
     log = log_of(shop_events())
-    assert pr.backtest(log, ["pop", "pop"]).verdict.startswith("pop and pop are too close to call")
+    assert pr.backtest(log, ["pop", "pop"]).verdict.startswith("pop and pop #2 are too close to call")
     lost = pr.backtest(log, ["pop", "trending", "personal"])
     assert lost.verdict.startswith("personal beats pop by")
     assert lost.results[2]["difference"]["ci95"]["ndcg@10"][0] > 0
     assert lost.verdict in repr(lost) and "<table" in lost._repr_html_()
     assert json.loads(json.dumps(lost.to_dict(), allow_nan=False))["protocol"]["window"] == "7 days"
+
+
+def test_a_thin_tail_is_left_out_by_default_and_else_gets_no_verdict():
+    stragglers = [("u0", "staple0", day * SECONDS_A_DAY) for day in range(200, 300, 5)]
+    log = log_of(shop_events() + stragglers)
+    assert pr.backtest(log, "pop").protocol["lists"] > 100
+    assert pr.backtest(log, ["pop", "personal"], "7d").verdict.startswith("Too few users came back to tell: 1.")
 
 
 def test_a_users_lists_are_resampled_together():

@@ -28,7 +28,10 @@ from priorrec.models.windows import Window, cut_at, default_window, parse_window
 from priorrec.progress import progress
 from priorrec.provenance import provenance
 
-DEFAULT_MODELS = ("evidence", "trending", "personal")
+DEFAULT_MODELS = ("new:evidence", "new:trending", "new:personal")
+# With no window and no end given, a log that thins out ends at the first of these quantiles that leaves its last
+# window with this share of an average window's events.
+USUAL_ENDS, LEAST_ACTIVITY = (1.0, 0.99, 0.95, 0.9, 0.85), 0.25
 End = float | str | datetime.date
 
 
@@ -63,7 +66,7 @@ def backtest(
         )
     results, per_list = zip(*(_measure(template, played, seen, horizon) for template in templates), strict=True)
     users = np.concatenate([one.users for one in played])
-    add_intervals(results, _resampled_means(np.stack(per_list), users), BACKTEST_METRICS)
+    add_intervals(results, resampled_means(np.stack(per_list), users), BACKTEST_METRICS)
     protocol = {
         "window": window_text(length),
         "cuts": int(cuts),
@@ -83,6 +86,8 @@ def plan_cuts(log: Log, window: Window | None, cuts: int, end: End | None) -> tu
         raise InputError(f"cuts is {cuts!r}; it must be a whole number, at least 1.")
     times = log.histories.times
     assert times is not None
+    if window is None and end is None:
+        end = next((share for share in USUAL_ENDS if _is_busy(log.histories, share)), None)
     first, last = int(times.min()), _last_moment(times, end)
     if last <= first:
         raise InputError(f"The log starts at {_date_text(first)}, and no time passes before the end of the backtest.")
@@ -93,6 +98,14 @@ def plan_cuts(log: Log, window: Window | None, cuts: int, end: End | None) -> tu
             f"{_date_text(first)} to {_date_text(last)}. Use a shorter window or fewer cuts."
         )
     return length, [last - back * length for back in range(int(cuts), 0, -1)]
+
+
+def _is_busy(histories: Histories, end: float) -> bool:
+    """Whether the last default window up to this quantile has its share of the events."""
+    assert histories.times is not None
+    last = _last_moment(histories.times, end)
+    window, times = default_window(histories.keep(histories.times <= last)), histories.times[histories.times <= last]
+    return bool((times > last - window).mean() >= LEAST_ACTIVITY * window / max(int(np.ptp(times)), 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,14 +129,22 @@ class Round:
         targets = replace(holdout.targets, items=positions[holdout.targets.items])
         return cls(cut, past, Holdout(past.translate(holdout.histories, log), targets), holdout.histories.users)
 
+    @property
+    def user_ids(self) -> np.ndarray:
+        return self.past.user_ids[self.holdout.histories.users]
+
     def lists(self, model: Recommender, seen: Seen, horizon: Horizon) -> tuple[np.ndarray, str]:
         """[rows, LIST_LENGTH] as a shop would get them, -1 where they run out; and the horizon that was answered."""
+        frame = model.recommend(self.user_ids, k=LIST_LENGTH, seen=seen, horizon=horizon)
+        return self.grid(frame), frame.attrs["horizon"]
+
+    def grid(self, frame: pd.DataFrame) -> np.ndarray:
+        """Recommendations for `user_ids`, as [rows, LIST_LENGTH]."""
         users = self.holdout.histories.users
-        frame = model.recommend(self.past.user_ids[users], k=LIST_LENGTH, seen=seen, horizon=horizon)
         top = np.full((len(users), LIST_LENGTH), -1, np.int32)
         rows = np.searchsorted(users, self.past.user_positions(frame["user_id"]))
         top[rows, frame["rank"] - 1] = self.past.catalog.positions(frame["item_id"])
-        return top, frame.attrs["horizon"]
+        return top
 
     def repeats(self, items: Histories) -> np.ndarray:
         """Whether each of `items` is one that its row had as a target event before the cut."""
@@ -180,6 +201,7 @@ def _measure(
         "lists": pd.DataFrame(lists).mean().to_dict(),
         "seconds": dict(zip(("fit", "score"), np.sum(clocks, axis=0).tolist(), strict=True)),
         "config": template.config.to_dict(),
+        "notes": model.notes,
     }
     return result, np.hstack(values)
 
@@ -188,7 +210,7 @@ def _by_metric(values: np.ndarray) -> dict[str, Any]:
     return dict(zip(BACKTEST_METRICS, values.mean(axis=1).tolist(), strict=True))
 
 
-def _resampled_means(per_list: np.ndarray, users: np.ndarray) -> np.ndarray:
+def resampled_means(per_list: np.ndarray, users: np.ndarray) -> np.ndarray:
     """[resamples, models, metrics] from [models, metrics, lists]. A user's lists are alike, so they go together."""
     _, owners = np.unique(users, return_inverse=True)
     series = [np.ones(len(users)), *per_list.reshape(-1, len(users))]

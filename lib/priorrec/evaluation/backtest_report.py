@@ -9,6 +9,7 @@ from priorrec.evaluation.report import HEADLINE, Evaluation, comparison_cells, l
 from priorrec.registry import choose
 
 BACKTEST_METRICS = (HEADLINE, "hr@10", "precision@10")
+FEWEST_USERS = 30  # For an interval from resampling them to mean anything.
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,6 +43,8 @@ class Backtest(Evaluation):
     def verdict(self) -> str:
         """Whether the first model beats the best of the others, by the paired interval."""
         first, *others = self.results
+        if (users := self.protocol["users_scored"]) < FEWEST_USERS:
+            return f"Too few users came back to tell: {users}. Try a longer window, more cuts, or an earlier end."
         if not others:
             return f"{label_of(first)} earns an NDCG@10 of {first['metrics'][HEADLINE]:.4f}."
         rival = max(others, key=lambda result: result["metrics"][HEADLINE])

@@ -34,7 +34,7 @@ LIGHTGBM = {
 
 @dataclass(frozen=True, kw_only=True)
 class RankerConfig(WindowConfig):
-    windows: int = setting(6, 1, 1000)  # How many of the last ones it learns from.
+    windows: int = setting(9, 1, 1000)  # How many of the last ones it learns from.
     users_per_window: int = setting(5000, low=1)
     trees: int = setting(120, low=1)
     leaves: int = setting(15, 2, 2**17)

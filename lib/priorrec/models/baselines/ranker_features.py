@@ -16,6 +16,8 @@ OWN = {"short": 0.3, "medium": 2.0, "long": 12.0, "ever": np.inf}
 NEAR = ("short", "long")
 LONG_HISTORY_DISCOUNT = 0.7  # A peer with n items counts n ** -0.7.
 BY_TREND, BY_PEERS, BY_OWN = 30, 40, 80  # Candidates from one source of each kind.
+GUESS_WEIGHT = 0.1
+FORGOTTEN = 0.02  # An event that has decayed to this weight is no longer a recent vote.
 TINY = 1e-12
 
 
@@ -29,6 +31,9 @@ class ItemFigures:
         self.rarity = (buyers**-0.5).astype(np.float32)
         discounts = np.maximum(self.had.sum(axis=1), 1) ** np.float32(-LONG_HISTORY_DISCOUNT)
         self.peers_of = csr_array(diags_array(self.rarity) @ self.had.T @ diags_array(discounts))
+        self.had_lately = snapshot.decayed(histories, TRENDS["medium"]).sqrt()
+        self.had_lately.data[self.had_lately.data < FORGOTTEN] = 0
+        self.had_lately.eliminate_zeros()
         self.trends = {name: snapshot.trend(life) / snapshot.trend(life).sum() for name, life in TRENDS.items()}
         lift = np.sqrt(self.trends["medium"] + 1e-6) * self.rarity
         self.lift = lift / lift[buyers > 1].mean()
@@ -57,16 +62,23 @@ class Pairs:
 
     @cached_property
     def near(self) -> dict[str, np.ndarray]:
-        """[rows, items]: the votes of users who share items with the row, as a share of its top item's."""
+        """[rows, items]: the votes of users who share items with the row, as a share of its top item's.
+
+        `short` and `long` say how far back the row's own events count; `recent` counts only what the others had lately.
+        """
         figures, near = self.figures, {}
         before_last = self.ages - self.absence[self.histories.rows]
         for name in NEAR:
             query = self.histories.matrix(len(figures.rarity), 0.5 ** (before_last / OWN[name])).sqrt()
-            votes = (query @ figures.peers_of @ figures.had).toarray()
-            votes *= figures.rarity
-            votes /= votes.max(axis=1, keepdims=True) + np.float32(TINY)
-            near[name] = votes
-        return near
+            peers = query @ figures.peers_of
+            near[name] = self._votes(peers @ figures.had)
+        return near | {"recent": self._votes(peers @ figures.had_lately)}
+
+    def _votes(self, sums: csr_array) -> np.ndarray:
+        votes = sums.toarray()
+        votes *= self.figures.rarity
+        votes /= votes.max(axis=1, keepdims=True) + np.float32(TINY)
+        return votes
 
     def candidates(self, eligible: Eligibility, at_least: int, id_hashes: np.ndarray) -> np.ndarray:
         """int32 [rows, C]: the best of each source, each item once, then -1."""
@@ -128,7 +140,7 @@ class Pairs:
 
 def first_guess(features: dict[str, np.ndarray]) -> np.ndarray:
     """The score that boosting starts from, and all there is where a log has too few returns to learn from."""
-    return features["short peers"] + features["long peers"] + features["long trend"]
+    return GUESS_WEIGHT * (features["short peers"] + features["long peers"] + features["long trend"])
 
 
 def _age_range(groups: np.ndarray, ages: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:

@@ -17,16 +17,17 @@ from priorrec.models.baselines.snapshot import Snapshot, WindowConfig
 from priorrec.models.metrics import rank_in_scores
 from priorrec.models.ranking import Eligibility
 
-TUNING_WINDOWS = 3
-USERS_PER_WINDOW = 2000
+FEWEST_LISTS, MOST_LISTS = 50, 5000  # To choose on. Earlier windows are added only to reach the fewest.
+MOST_WINDOWS = 6
 NO_DECAY = 1e9  # A half-life, in windows, that JSON can store.
 
 
 class Rule(Recommender):
-    """Its settings are those of the grid that would have done best in the log's last windows."""
+    """Its settings are those of the grid that would have done best in the log's last window."""
 
     default_config = WindowConfig()
     uses_times = True
+    scores_compare = True
     grid: ClassVar[Mapping[str, tuple[float, ...]]]  # Half-lives are in windows. The first value wins a tie.
 
     @abstractmethod
@@ -37,10 +38,14 @@ class Rule(Recommender):
         self._snapshot = Snapshot.of(log, self.config.window_days)
         points = [dict(zip(self.grid, values, strict=True)) for values in itertools.product(*self.grid.values())]
         eligible, earned = self.eligibility(), np.zeros(len(points))
-        for windows in range(1, TUNING_WINDOWS + 1):
+        lists = 0
+        for windows in range(1, MOST_WINDOWS + 1):
             before, holdout = self._snapshot.earlier(windows)
-            holdout = holdout.sample(USERS_PER_WINDOW, self.config.seed)
+            holdout = holdout.sample(MOST_LISTS, self.config.seed)
             earned += [self._earned(before, holdout, eligible, point) for point in points]
+            lists += len(holdout)
+            if lists >= FEWEST_LISTS:
+                break
         self.notes |= points[earned.argmax()] | {"window_days": self._snapshot.window_days}
 
     def _earned(self, snapshot: Snapshot, holdout: Holdout, eligible: Eligibility, settings: Settings) -> float:
