@@ -3,8 +3,9 @@
     python benchmarks/backtest.py [--models evidence ranker] [--logs beauty] [--content text] [--redo]
     python benchmarks/backtest.py --events valid --models evidence --set max_queries=4000
 
-The logs are named data sets in $PRIORREC_DATA. What the result file already holds is skipped. `--events valid` scores
-the three windows before the test ones, for choosing settings; those figures and changed settings stay out of the table.
+The logs are named data sets in $PRIORREC_DATA. A stored figure is kept while its events, settings, weights and code
+stay the same. `--events valid` scores the three windows before the test ones, for choosing settings; those figures
+and changed settings stay out of the table. With `--models` and no name, only the table is written.
 """
 
 import argparse
@@ -24,7 +25,7 @@ from page_tables import rewrite_table
 from priorrec.config import parse_settings
 from priorrec.evaluation.backtest import plan_cuts
 from priorrec.storage import read_json, write_json
-from priorrec.studies.identity import checkpoint_digest, portable_model
+from priorrec.studies.identity import checkpoint_digest, digest, making_digest, portable_model
 
 RESULT = Path(__file__).parent / "results" / "backtest.json"
 # The window, and the quantile of the times at which the last one closes: deskdrop thins out in its last months.
@@ -37,8 +38,7 @@ YARDSTICK = "ranker"
 
 def prepared(name: str, content: str, events: str) -> tuple[pr.Log, float] | None:
     """The log, in which every event is a target, and its `end`. None if it lacks the text that `content` is about."""
-    log = pr.read_log(name, text=content != "none")
-    log = replace(log, histories=replace(log.histories, is_target=None))
+    log = pr.read_log(name, text=content != "none").with_target("all")
     if content != "none" and not log.catalog.has_content:
         return None
     if content == "random":
@@ -53,13 +53,18 @@ def prepared(name: str, content: str, events: str) -> tuple[pr.Log, float] | Non
     return log.with_histories(log.histories.keep(log.histories.times <= first_cut)), 1.0
 
 
+def made_from(log: pr.Log, model: pr.Recommender) -> str:
+    """Changes with the events, the settings, the weights and the code."""
+    return digest(log.sha256, model.config.to_dict(), checkpoint_digest(model), making_digest(pr.backtest, model, log))
+
+
 def measure(log: pr.Log, end: float, model: pr.Recommender) -> dict[str, Any]:
     started = time.process_time()
     backtest = pr.backtest(log, model, LOGS[log.name][0], CUTS, end=end)
     cpu_seconds = time.process_time() - started
     (result,), details = backtest.results, backtest.to_dict()
     kept = {name: details[name] for name in ("data", "protocol", "versions", "hardware")}
-    return result | {"cpu_seconds": cpu_seconds, "checkpoint": checkpoint_digest(model)} | kept
+    return result | {"cpu_seconds": cpu_seconds, "made_from": made_from(log, model)} | kept
 
 
 def stored_cells(path: Path) -> dict[str, dict[str, Any]]:
@@ -105,8 +110,7 @@ def main() -> None:
                 continue
             key = " ".join([f"{wanted.events}/{name}/{model.name}{SUFFIXES[wanted.content]}", *wanted.set])
             cell = stored_cells(wanted.out).get(key)
-            source = case[0].sha256, model.config.to_dict(), checkpoint_digest(model)
-            if wanted.redo or not cell or (cell["data"]["sha256"], cell["config"], cell["checkpoint"]) != source:
+            if wanted.redo or not cell or cell["made_from"] != made_from(case[0], model):
                 cell = measure(*case, model)
                 store(wanted.out, key, cell)
             by_cut = " ".join(f"{cut['ndcg@10']:.4f}" for cut in cell["cuts"])

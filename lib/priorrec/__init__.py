@@ -17,6 +17,7 @@ _PUBLIC = {
     "make_model": "models.registry",
     "model_names": "models.registry",
     "load": "models.registry",
+    "bought_together": "models.together",
     "Protocol": "evaluation.protocol",
     "evaluate": "evaluation.evaluator",
     "backtest": "evaluation.backtest",

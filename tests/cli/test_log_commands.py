@@ -116,7 +116,7 @@ def test_a_saved_model_answers_a_newer_log_without_a_fit(monkeypatch):
         ("orders.csv --history 1 --user 7", "one of them"),
         ("orders.csv --seen sometimes", "Choose from: auto"),
         ("orders.csv --core soft", "Choose from: iterated"),
-        ("orders.csv --exclude orders.csv", "No item"),
+        ("orders.csv --exclude orders.csv", "no user in column"),
         ("orders.csv -m best", "Unknown model 'best'"),
         ("orders.csv --set colour=red", "Unknown setting 'colour'"),
         ("orders.csv -o ./orders.csv", "also an input"),

@@ -1,5 +1,7 @@
 """What `recommend`, `similar_items` and `explain` promise, for every model."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,10 +101,10 @@ def test_an_unfitted_model_says_so(template):
         (lambda model: model.recommend(history=["nothing"]), "Unknown item 'nothing'"),
         (lambda model: model.recommend(["u0"], history=["i1"]), "one of them"),
         (lambda model: model.recommend(only=["nothing"]), "No item"),
-        (lambda model: model.recommend(exclude=pd.DataFrame({"item_id": ["i1"]})), "not a table"),
+        (lambda model: model.recommend(pd.DataFrame({"user_id": ["u1"]})), "Pass its column"),
         (lambda model: model.recommend(exclude=__file__), "not the file"),
         (lambda model: model.explain("i1", history=model.log), "for one person"),
-        (lambda model: pr.evaluate(model.log, pr.MPT), "is not a model"),
+        (lambda model: pr.evaluate(model.log, 3), "is not a model"),
         (lambda model: pr.evaluate(model.log, "pop", "temporal"), "Give a Protocol"),
         (lambda model: model.recommend(seen="sometimes"), "Choose from"),
         (lambda model: model.similar_items("nothing"), "Unknown item"),
@@ -129,3 +131,17 @@ def test_lists_that_would_not_fit_in_memory_are_refused(monkeypatch):
     with pytest.raises(pr.InputError, match=r"Listing 50 items for 150 users .* -k 3"):
         model.recommend(k=50)
     assert len(model.recommend(k=3)) == 450
+
+
+def test_a_shops_calls_work_and_give_the_same_answers_from_several_threads(model):
+    calls = [
+        lambda: model.recommend([*USERS, "nobody"], k=3, exclude={"u3": ["i1", "i2"]}, reasons=True),
+        lambda: model.rank({"u0": ["i1", "i2", "i40"], "u3": ["i5"]}),
+        lambda: model.similar_items(["i1", "i2"], k=3),
+        lambda: model.best_users("i9", k=3, users=[f"u{user}" for user in range(8)]),
+    ]
+    alone = [call() for call in calls]
+    assert [len(table) for table in alone] == [12, 4, 6, 3]
+    with ThreadPoolExecutor(4) as pool:
+        for found, expected in zip(pool.map(lambda call: call(), calls * 2), alone * 2, strict=True):
+            pd.testing.assert_frame_equal(found, expected)

@@ -32,7 +32,7 @@ def test_the_app_runs_no_cell_after_the_panels(name):
     assert arguments and all(arguments), "a cell that uses nothing of the stopped cell's would run in the app"
 
 
-@pytest.mark.parametrize("name", [*PAGES, "quickstart"])
+@pytest.mark.parametrize("name", [*PAGES, "quickstart", "shop"])
 def test_stored_outputs_are_checked_and_hold_no_widget_state(name):
     text = (notebook_folder() / f"{name}.ipynb").read_text(encoding="utf-8")
     assert len(text) < 30_000
@@ -46,7 +46,7 @@ def test_copying_adds_what_is_missing_and_keeps_what_is_there(work):
     (work / "graphs.ipynb").unlink()
     copy_notebooks(".ipynb")
     assert (work / "prior.ipynb").read_text() == "mine"
-    assert {path.stem for path in work.iterdir()} == {*PAGES, "quickstart"}
+    assert {path.stem for path in work.iterdir()} == {*PAGES, "quickstart", "shop"}
 
 
 def test_a_busy_port_and_two_front_ends_are_refused():

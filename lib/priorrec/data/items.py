@@ -79,9 +79,9 @@ def with_vectors(log: Log, source: Any, encoding: str | None = None) -> Log:
     return log.with_catalog(catalog)
 
 
-def read_item_list(path: str | os.PathLike[str], log: Log) -> list[str]:
+def read_item_list(path: Any, log: Log) -> list[str]:
     """Ids from a file with one on each line, or from any table with an item column."""
-    if _is_blank(Path(path).expanduser()):  # Nothing is out of stock today.
+    if is_blank(path):  # Nothing is out of stock today.
         return []
 
     def known(cells: list[str]) -> int:
@@ -98,7 +98,10 @@ def read_item_list(path: str | os.PathLike[str], log: Log) -> list[str]:
         return ids
 
 
-def _is_blank(path: Path) -> bool:
+def is_blank(source: object) -> bool:
+    if not isinstance(source, str | os.PathLike):
+        return False
+    path = Path(source).expanduser()
     return path.is_file() and path.stat().st_size < 1000 and not path.read_bytes().removeprefix(BOM_UTF8).strip()
 
 

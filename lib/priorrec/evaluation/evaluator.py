@@ -111,7 +111,7 @@ class Exam:
     def rank(self, model: Recommender) -> Ranks:
         """The test targets' places under a model that was fitted on `split.train`."""
         if isinstance(model, Predictions):
-            return model.rank(self.split, self.protocol.seen == "removed", self.negatives)
+            return model.place_targets(self.split, self.protocol.seen == "removed", self.negatives)
         return rank_targets(model, self.questions(model)[0], self.protocol.seen == "removed", self.negatives)
 
     def repeat(self, template: Recommender, seeds: int) -> tuple[dict[str, Any], np.ndarray]:

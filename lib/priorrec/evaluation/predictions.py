@@ -47,7 +47,7 @@ class Predictions(Recommender):
     def _fit(self, log: Log, valid: Holdout | None) -> None:
         """The other tool has."""
 
-    def rank(self, split: Split, remove_seen: bool, negatives: np.ndarray | None) -> Ranks:
+    def place_targets(self, split: Split, remove_seen: bool, negatives: np.ndarray | None) -> Ranks:
         """A listed item that the fit does not know keeps its place in the list, and is never a hit."""
         test, pairs = split.test, self._pairs
         rows, items = IdIndex(split.test_users).positions(pairs["user"]), self.log.catalog.positions(pairs["item"])

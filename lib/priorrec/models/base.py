@@ -13,15 +13,20 @@ from priorrec.data.histories import Histories
 from priorrec.data.log import Log, require_log
 from priorrec.data.splits import Holdout
 from priorrec.errors import InputError
-from priorrec.models import queries
+from priorrec.models import item_pages
+from priorrec.models.business_rules import Cap, Rules, groups_by
+from priorrec.models.candidates import ranked_candidates, read_candidates
 from priorrec.models.families import stored_class, stored_name
 from priorrec.models.horizon import Horizon, ask
+from priorrec.models.lists import places
 from priorrec.models.migration import migrated
-from priorrec.models.ranking import Eligibility, Seen, resolve_seen, top_items
+from priorrec.models.queries import Ids, People, known_items, some_items
+from priorrec.models.ranking import Eligibility, Seen, resolve_seen
+from priorrec.models.reasons import falls, ids_or_missing, strongest_reasons
+from priorrec.models.together import bought_together
+from priorrec.models.updating import steady, update_model
 from priorrec.registry import checked_label
 from priorrec.storage import PathLike, check_folder, load_bundle, prefixed, save_bundle, under
-
-Ids = Iterable[object]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +55,7 @@ class Recommender(ABC):
     uses_times: ClassVar[bool] = False
     uses_user_ids: ClassVar[bool] = False
     shows_attention: ClassVar[bool] = False
+    scores_compare: ClassVar[bool] = False  # One user's with another's, as counts do and logits do not.
 
     def __init__(self, *, label: str | None = None, **settings: Any) -> None:
         self._config: Any = self.default_config.replace(**settings)
@@ -141,15 +147,14 @@ class Recommender(ABC):
 
         They are read as the fitted log was, but for the options of `read_log` that are given.
         """
-        from priorrec.models.updating import update_model
-
         update_model(self, new_events, **reading)
         return self
 
-    def eligibility(self, seen: Seen = "auto", only: Ids | None = None, exclude: Ids | None = None) -> Eligibility:
-        """Which items may be recommended."""
-        return Eligibility(resolve_seen(seen, self.log) == "removed", queries.allowed_items(self.log, only, exclude))
+    def eligibility(self, seen: Seen = "auto") -> Eligibility:
+        """Which items may be recommended, before any rule of the caller's."""
+        return Eligibility(resolve_seen(seen, self.log) == "removed", np.ones(self.log.n_items, bool))
 
+    @steady
     def recommend(
         self,
         users: Ids | None = None,
@@ -157,60 +162,114 @@ class Recommender(ABC):
         k: int = 10,
         history: Ids | Log | None = None,
         seen: Seen = "auto",
-        only: Ids | None = None,
-        exclude: Ids | None = None,
+        only: Any = None,
+        exclude: Any = None,
+        cap: Cap | None = None,
         horizon: Horizon = "auto",
+        reasons: bool = False,
     ) -> pd.DataFrame:
-        """The top `k` as `user_id, item_id, score, rank`.
+        """The top `k` as `user_id, item_id, score, rank`. A list is shorter only when too few items are eligible.
 
         For everyone in the log, for some `users`, for one `history` of item ids (oldest first), or for the users of a
-        newer log given as `history`. A list is shorter than `k` only when too few items are eligible.
-        `attrs["horizon"]` says which question was answered.
+        newer log given as `history`. Among several users, an unknown one gets the list for an empty history.
+        `only` and `exclude` are item ids, or a table of user and item. `cap={"brand": 2}` allows two items of a brand.
+        `reasons` adds `reason_id`. `attrs` has the `horizon` that was answered, and counts of the rest.
         """
-        names, histories = queries.find_histories(self.log, users, history)
-        histories, answered = ask(self, histories, horizon, queries.source_of(self.log, history, histories))
-        items, scores = top_items(self, histories, self.eligibility(seen, only, exclude), k)
-        rows, ranks = np.nonzero(items >= 0)
-        frame = pd.DataFrame(
-            {
-                "user_id": names[rows],
-                "item_id": self.log.catalog.given_ids[items[rows, ranks]],
-                "score": scores[rows, ranks],
-                "rank": ranks + 1,
-            }
-        )
-        frame.attrs["horizon"] = answered
+        people = People.find(self.log, users, history).asked(self, horizon)
+        lists = Rules.of(self.log, people, seen, only, exclude, cap).best(self, people.histories, k)
+        columns = lists.columns(self.log.catalog)
+        if reasons:
+            columns["reason_id"] = ids_or_missing(self.log.catalog, strongest_reasons(self, people.histories, lists))
+        frame = people.frame(lists.rows, **columns)
+        frame.attrs["short_lists"] = int((lists.lengths(len(people)) < min(k, self.log.n_items + 1)).sum())
         return frame
 
-    def similar_items(self, item: object, k: int = 10) -> pd.DataFrame:
-        """`item_id, score, rank`: what suits someone of whom only this item is known."""
-        return self.recommend(history=[item], k=k, seen="removed").drop(columns="user_id")
+    @steady
+    def rank(self, pairs: Any, *, history: Ids | Log | None = None, horizon: Horizon = "auto") -> pd.DataFrame:
+        """`user_id, item_id, score, rank` for a table of users and items, or for `{user: items}`. None is removed.
 
+        With a `history` of item ids, `pairs` is a list of items.
+        """
+        people, table = read_candidates(self.log, pairs, history)
+        return ranked_candidates(self, people.asked(self, horizon), table)
+
+    @steady
+    def similar_items(
+        self,
+        item: object = None,
+        k: int = 10,
+        *,
+        within: str | None = None,
+        only: Ids | None = None,
+        exclude: Ids | None = None,
+        cap: Cap | None = None,
+    ) -> pd.DataFrame:
+        """`item_id, score, rank`: what suits someone of whom only this item is known.
+
+        For a list of items, or with none for the whole catalogue, `source_id` comes first.
+        `within="category"` keeps to the items that share that column of the item table with it.
+        """
+        sources, unknown = some_items(self.log, item)
+        histories, answered = ask(self, item_pages.one_item_each(sources))
+        rules, catalog = Rules.of(self.log, None, "removed", only, exclude, cap), self.log.catalog
+        if within is None:
+            lists = rules.best(self, histories, k)
+        else:
+            lists = item_pages.best_within_groups(self, histories, rules, groups_by(within, self.log), k)
+        is_one = isinstance(item, str | bytes) or not isinstance(item, Iterable | None)
+        source = {} if is_one else {"source_id": catalog.given_ids[sources[lists.rows]]}
+        frame = pd.DataFrame(source | lists.columns(catalog))
+        frame.attrs = {"horizon": answered, "unknown_items": unknown}
+        return frame
+
+    def bought_together(self, items: Ids | None = None, k: int = 10, **options: Any) -> pd.DataFrame:
+        """`priorrec.bought_together` on the model's log."""
+        return bought_together(self.log, items, k, **options)
+
+    @steady
+    def best_users(
+        self,
+        items: object,
+        k: int = 10,
+        *,
+        users: Ids | None = None,
+        history: Log | None = None,
+        seen: Seen = "auto",
+        horizon: Horizon = "auto",
+    ) -> pd.DataFrame:
+        """`item_id, user_id, score, rank`: the `k` users likeliest to choose each item, of all or of `users`."""
+        people = People.find(self.log, users, history).asked(self, horizon)
+        sources, unknown = some_items(self.log, items)
+        lists = item_pages.best_users(self, people, sources, self.eligibility(seen), k, not self.scores_compare)
+        frame = people.frame(lists.items, score=lists.scores, rank=places(lists.rows))
+        frame.insert(0, "item_id", self.log.catalog.given_ids[sources[lists.rows]])
+        frame.attrs["unknown_items"] = unknown
+        return frame
+
+    @steady
     def explain(
         self, item: object, *, user: object = None, history: Ids | Log | None = None, horizon: Horizon = "auto"
     ) -> pd.DataFrame:
         """`kind, name, contribution`: how far the item's score falls without each history item, and each channel."""
         if user is None and history is None:
             raise InputError("explain needs someone to explain it for. Pass user= or history=.")
-        _, query = queries.find_histories(self.log, None if user is None else [user], history)
-        if len(query) != 1:
-            raise InputError(f"explain is for one person, and this log has {len(query):,}. Pass user= as well.")
-        query, answered = ask(self, query, horizon, queries.source_of(self.log, history, query))
-        position = int(queries.known_items(self.log, [item])[0])
-        sources, variants = queries.without_each_item(query)
-        scores = self.score(variants, np.full((len(variants), 1), position))[:, 0]
-        if len(sources) == 1:
-            scores[1] = self._score_without_history(query, np.array([[position]])).item()
-        by_item = dict(zip(self.log.catalog.given_ids[sources], scores[0] - scores[1:], strict=True))
+        person = People.find(self.log, None if user is None else [user], history).asked(self, horizon)
+        if len(person) != 1:
+            raise InputError(f"explain is for one person, and this log has {len(person):,}. Pass user= as well.")
+        position = known_items(self.log, [item])
+        _, sources, fall = falls(self, person.histories, Histories.from_lists([position]))
+        by_item = dict(zip(self.log.catalog.given_ids[sources], fall, strict=True))
+        by_channel = self._contributions(person.histories, int(position[0]))
         rows = [
             (kind, name, float(value))
-            for kind, values in (("history", by_item), ("channel", self._contributions(query, position)))
+            for kind, values in (("history", by_item), ("channel", by_channel))
             for name, value in sorted(values.items(), key=lambda entry: -entry[1])
         ]
         frame = pd.DataFrame(rows, columns=["kind", "name", "contribution"])
-        frame.attrs["horizon"] = answered
+        frame.attrs["horizon"] = person.horizon
         return frame
 
+    @steady
     def save(self, folder: PathLike) -> None:
         """Store the fitted model, with the log's ids and events, for `priorrec.load`."""
         check_folder(folder, "model.json")

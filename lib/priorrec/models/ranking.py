@@ -1,7 +1,7 @@
 """From a model's scores to its best eligible items."""
 
 import numbers
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal, Protocol, get_args
 
@@ -124,8 +124,13 @@ def ragged(grid: np.ndarray) -> Histories:
     return Histories.from_lengths((grid >= 0).sum(axis=1), grid[grid >= 0])
 
 
-def score_pairs(model: Scorer, histories: Histories, wanted: Histories) -> np.ndarray:
-    """float32, one for each item of `wanted`, whose rows go with those of `histories`.
+def score_pairs(
+    model: Scorer,
+    histories: Histories,
+    wanted: Histories,
+    score: Callable[[Histories, np.ndarray], np.ndarray] | None = None,
+) -> np.ndarray:
+    """float32, one for each item of `wanted`, whose rows go with those of `histories`. By `model.score` or `score`.
 
     Rows of one length are scored together. Padding would change the scores of a model whose candidates see each other.
     """
@@ -135,7 +140,7 @@ def score_pairs(model: Scorer, histories: Histories, wanted: Histories) -> np.nd
         alike = np.flatnonzero(wanted.lengths == length)
         for rows in np.split(alike, range(size, len(alike), size)):
             places = wanted.offsets[rows, None] + np.arange(length)
-            scores[places] = model.score(histories.take(rows), wanted.items[places])
+            scores[places] = (score or model.score)(histories.take(rows), wanted.items[places])
     return scores
 
 

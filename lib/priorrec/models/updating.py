@@ -1,12 +1,28 @@
 """Taking new events into a fitted model, written once for every model."""
 
-from typing import TYPE_CHECKING, Any
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from priorrec.data.log import Log
 from priorrec.data.new_events import with_new_events
 
 if TYPE_CHECKING:
     from priorrec.models.base import Recommender
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def steady(method: Method) -> Method:
+    """The call sees the model as it was when it began, though another thread updates it meanwhile."""
+
+    @functools.wraps(method)
+    def call(model: "Recommender", *arguments: Any, **options: Any) -> Any:
+        view = object.__new__(type(model))
+        view.__dict__ = model.__dict__  # Which an update replaces, and never changes.
+        return method(view, *arguments, **options)
+
+    return cast(Method, call)
 
 
 def update_model(model: "Recommender", new_events: Any, **reading: Any) -> None:

@@ -35,6 +35,7 @@ class ItemToItem(Recommender, Generic[Table]):
     # The values to try: `decay`, `popularity`, and whatever the table depends on. The first wins a tie.
     grid: ClassVar[Mapping[str, tuple[float, ...]]]
     table: Table
+    scores_compare = True
 
     @abstractmethod
     def _tables(self, log: Log, options: Mapping[str, tuple[float, ...]]) -> Iterator[tuple[Settings, Table]]:

@@ -13,6 +13,7 @@ from priorrec.models.baselines.follows import collect, follow_counts
 
 class Markov(Recommender):
     family = "markov"
+    scores_compare = True
 
     def _fit(self, log: Log, valid: Holdout | None) -> None:
         self._transitions = follow_counts(log.histories, log.n_items, np.ones(1))

@@ -12,6 +12,7 @@ from priorrec.models.base import Recommender
 
 class Popularity(Recommender):
     family = "pop"
+    scores_compare = True
 
     def _fit(self, log: Log, valid: Holdout | None) -> None:
         """The log already holds the counts."""
