@@ -41,6 +41,7 @@ def run_after(tmp_path, monkeypatch):
     """Edit a source and import all anew. Gives the kernel's answer, and whether it came from the disk."""
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path / "kernels"))
     sources = dict(SOURCES)
 
     def run(module="caller", old="", new=""):
@@ -63,7 +64,7 @@ def test_a_kernel_is_compiled_again_exactly_when_something_that_it_uses_changes(
     assert run_after("caller", "@kernel", "OTHER = 1\n\n@kernel  # Moved.") == (20, True)
     assert run_after("constants", "1", "2") == (30, False)
     assert run_after("callee", "x +", "x -") == (-10, False)
-    assert len(list(tmp_path.rglob("caller.outer*.nbc"))) <= 1
+    assert len(list(tmp_path.rglob("caller.outer*.nbc"))) == 1
     assert run_after("callee", '"first", int), ("second"', '"second", int), ("first"') == (0, False)
 
 

@@ -76,6 +76,15 @@ def test_cells_not_run_are_empty_and_quoted_rows_say_so(folder):
     assert [rows["MPT (quoted: MPT)"][log] for log in ("beauty", "demo")] == [".0673", ""]
 
 
+def test_a_cell_on_a_log_s_earlier_events_is_marked_and_never_the_best(tmp_path):
+    demo = read_log("demo")
+    run_benchmark([demo], ["markov"], tmp_path)
+    run_benchmark([demo.with_histories(demo.histories.take(slice(0, 500)))], ["pop"], tmp_path)
+    figures = dict(benchmark_tables(tmp_path)[0].rows)
+    assert figures["markov"].endswith("‡") and isinstance(figures["pop"], Bold)
+    assert set(benchmark_frame(tmp_path)["model"]) == {"pop"}
+
+
 def test_the_language_model_rows_are_among_the_quoted_figures():
     quoted = quoted_frame()
     names = {"CTRL", "LLM-SRec", "UniSRec", "RecFormer", "E4SRec", "Qwen2.5"}

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,11 @@ class Pretrained:
 
     @contextlib.contextmanager
     def loading(self, what: str) -> Iterator[None]:
+        from transformers.utils import logging
+
+        hides_bars = logging.is_progress_bar_enabled() and not sys.stderr.isatty()  # They would fill a job's log.
+        if hides_bars:
+            logging.disable_progress_bar()
         try:
             yield
         except MemoryError:
@@ -28,6 +34,9 @@ class Pretrained:
         except Exception as error:  # A loader fails in the terms of whichever parser or connection let it down.
             cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
             raise InputError(f"Cannot open the {what} '{self.location}': {cause}. Check it, or try again.") from error
+        finally:
+            if hides_bars:
+                logging.enable_progress_bar()
 
 
 def find_pretrained(name: str, what: str, usual_owner: str | None = None) -> Pretrained:

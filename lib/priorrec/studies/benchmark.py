@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -64,11 +65,8 @@ class Cell:
         result["slices"] = {
             name: {field: figures[field] for field in SLICE_FIELDS} for name, figures in result["slices"].items()
         }
-        store(
-            self.path,
-            CELL,
-            result | self.identity | {"making": self.making, "options": self.protocol.to_dict()} | outcome,
-        )
+        origin = {"making": self.making, "date": datetime.now(UTC).isoformat(), "options": self.protocol.to_dict()}
+        store(self.path, CELL, result | self.identity | origin | outcome)
 
     def __str__(self) -> str:
         return self.path.relative_to(self.folder).as_posix().removesuffix(".json")

@@ -1,6 +1,6 @@
 """Stored results as tidy data frames. Without a folder, they are the project's own."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -13,15 +13,18 @@ from priorrec.studies.records import STORED, read_cells, read_studies
 from priorrec.studies.registry import STUDIES
 
 Record = Mapping[str, Any]
-CELL_COLUMNS = ["protocol", "log", "model", "text", "label"]
+CELL_COLUMNS = ["protocol", "log", "model", "text", "label", "outdated"]
 ESTIMATE_COLUMNS = ["metric", "value", "low", "high"]
 DIFFERENCE_COLUMNS = ["difference", "difference_low", "difference_high"]
 LIST_COLUMNS = ["coverage@10", "popularity_bias@10", "head_share@10"]
 ORIGIN_COLUMNS = ["hardware", "caption"]
 
 
-def benchmark_frame(folder: PathLike | None = None) -> pd.DataFrame:
-    """A row for each cell and metric. `low` and `high` bound a 95% interval over users; `std` is over seeds."""
+def benchmark_frame(folder: PathLike | None = None, *, with_outdated: bool = False) -> pd.DataFrame:
+    """A row for each cell and metric. `low` and `high` bound a 95% interval over users; `std` is over seeds.
+
+    A cell is `outdated` if its log has since been measured with other events.
+    """
     rows = [
         place
         | {"metric": metric, "value": value, "low": low, "high": high, "std": cell.get("std", {}).get(metric)}
@@ -29,7 +32,7 @@ def benchmark_frame(folder: PathLike | None = None) -> pd.DataFrame:
         | {f"{phase}_seconds": seconds for phase, seconds in cell["seconds"].items()}
         | cell.get("lists", {})
         | _origin(cell, cell["data"])
-        for cell, place in _placed_cells(folder)
+        for cell, place in _placed_cells(folder, with_outdated)
         for metric, value, low, high in _estimates(cell)
     ]
     counts = ["std", "seeds", "users", "seen", "fit_seconds", "score_seconds", *LIST_COLUMNS]
@@ -135,12 +138,23 @@ def _estimates(result: Record) -> list[tuple[str, float, float, float]]:
     return [(metric, value, *result["ci95"][metric]) for metric, value in result.get("metrics", {}).items()]
 
 
-def _placed_cells(folder: PathLike | None) -> Iterator[tuple[Record, dict[str, Any]]]:
+def outdated_among(cells: Sequence[Record]) -> Callable[[Record], bool]:
+    """Tells whether a cell's `data` has other events than the latest cell on a log of its name."""
+    dated = sorted((cell for cell in cells if "date" in cell), key=lambda cell: cell["date"])
+    latest = {cell["data"]["name"]: cell["data"]["sha256"] for cell in dated}
+    return lambda data: latest.get(data["name"], data["sha256"]) != data["sha256"]
+
+
+def _placed_cells(folder: PathLike | None, with_outdated: bool = False) -> Iterator[tuple[Record, dict[str, Any]]]:
     """Each stored cell, with its values of `CELL_COLUMNS`."""
-    for cell in read_cells(folder):
-        log, label = cell["data"]["name"], label_of(cell)
-        protocol = protocol_name(Protocol.from_dict(cell["options"]), log)
-        yield cell, dict(zip(CELL_COLUMNS, (protocol, log, cell["model"], cell["text"], label), strict=True))
+    cells = read_cells(folder)
+    is_outdated = outdated_among(cells)
+    for cell in cells:
+        log, outdated = cell["data"]["name"], is_outdated(cell["data"])
+        if with_outdated or not outdated:
+            protocol = protocol_name(Protocol.from_dict(cell["options"]), log)
+            place = (protocol, log, cell["model"], cell["text"], label_of(cell), outdated)
+            yield cell, dict(zip(CELL_COLUMNS, place, strict=True))
 
 
 def _origin(result: Record, data: Record) -> dict[str, str]:

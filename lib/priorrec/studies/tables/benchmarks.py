@@ -6,7 +6,7 @@ import pandas as pd
 
 from priorrec.models.registry import VARIANTS, model_names
 from priorrec.storage import PathLike
-from priorrec.studies.frames import benchmark_frame, quoted_frame, slice_frame
+from priorrec.studies.frames import benchmark_frame, outdated_among, quoted_frame, slice_frame
 from priorrec.studies.protocols import PROTOCOLS, SHUFFLED_LOGS
 from priorrec.studies.records import read_cells
 from priorrec.studies.tables.markup import Bold, Italic, Table, figure
@@ -32,7 +32,7 @@ TARGET_SLICES = ("repeat targets", "new targets")
 
 def benchmark_tables(folder: PathLike | None = None, metrics: Sequence[str] = ()) -> list[Table]:
     """A table for each protocol and metric, then one of the logs and one of the hardware."""
-    measured, slices, quoted = benchmark_frame(folder), slice_frame(folder), quoted_frame()
+    measured, slices, quoted = benchmark_frame(folder, with_outdated=True), slice_frame(folder), quoted_frame()
     tables = []
     for protocol in _ordered(measured["protocol"], list(PROTOCOLS)):
         title, note, usual = SECTIONS.get(protocol, (protocol, "The default protocol, but for these.", ("ndcg@10",)))
@@ -54,7 +54,7 @@ def _comparison(title: str, note: str, ours: pd.DataFrame, slices: pd.DataFrame,
     columns = {"model": {label: label for label in (*labels, *quoted_labels)} | {"": "95% interval of the best"}}
     for log in logs:
         cells = ours[ours["log"] == log]
-        best = cells.loc[cells["value"].idxmax()]
+        best = cells.sort_values(["outdated", "value"], ascending=[True, False]).iloc[0]
         columns[log] = _measured(cells) | {"": f"±{figure((best['high'] - best['low']) / 2)}"}
         for row in theirs[theirs["log"] == log].itertuples():
             columns[log][_quoted_label(row)] = Italic(figure(row.value) + ("" if row.same_data else "†"))
@@ -65,6 +65,8 @@ def _comparison(title: str, note: str, ours: pd.DataFrame, slices: pd.DataFrame,
     kept = ", ".join(_ordered(ours.loc[ours["seen"] == "kept", "log"], LOG_ORDER))
     if (ours["seen"] == "removed").any():
         remarks.append(f"Seen items are removed{kept and f' (except on {kept})'}, so a repeat target earns nothing.")
+    if ours["outdated"].any():
+        remarks.append("‡ Measured on earlier events of the log, and not run again. The table of logs has both.")
     if not theirs["same_data"].all():
         remarks.append("† Quoted for another cut of the log or another protocol, so only context.")
     return Table(title, " ".join([note, *remarks]), list(columns), rows)
@@ -72,11 +74,13 @@ def _comparison(title: str, note: str, ours: pd.DataFrame, slices: pd.DataFrame,
 
 def _measured(cells: pd.DataFrame) -> dict[str, str]:
     """The best figure is bold; among models without text too, if some have it."""
-    best = {cells["value"].max(), cells.loc[~cells["text"], "value"].max()}
+    current = cells[~cells["outdated"]]
+    best = {current["value"].max(), current.loc[~current["text"], "value"].max()}
     texts = {}
     for cell in cells.itertuples():
         text = figure(cell.value) + ("" if pd.isna(cell.std) else f" ±{figure(cell.std)}")
-        texts[cell.label] = Bold(text) if cell.value > 0 and cell.value in best else text
+        is_best = cell.value > 0 and cell.value in best
+        texts[cell.label] = f"{text}‡" if cell.outdated else Bold(text) if is_best else text
     return texts
 
 
@@ -85,11 +89,13 @@ def _quoted_label(row: pd.Series) -> str:
 
 
 def _logs(folder: PathLike | None) -> Table:
-    logs = {(cell["data"]["name"], cell["data"]["sha256"]): cell["data"] for cell in read_cells(folder)}
+    cells = read_cells(folder)
+    logs = {(cell["data"]["name"], cell["data"]["sha256"]): cell["data"] for cell in cells}
+    is_outdated = outdated_among(cells)
     order = _ordered([name for name, _ in logs], LOG_ORDER)
     rows = [
         [
-            data["name"] + (" (synthetic)" if data["synthetic"] else ""),
+            data["name"] + (" (synthetic)" if data["synthetic"] else "") + ("‡" if is_outdated(data) else ""),
             data["sha256"][:12],
             *(f"{data[count]:,}" for count in ("users", "items", "events")),
         ]

@@ -48,7 +48,7 @@ def export_results(
 ) -> str:
     """The benchmark or the studies stored in the folder, or else the project's. CSV has a row for every figure."""
     choose(FORMATS, form, "format")
-    frame = study_frame(folder=folder) if studies else benchmark_frame(folder)
+    frame = study_frame(folder=folder) if studies else benchmark_frame(folder, with_outdated=True)
     if frame.empty:
         what, command = ("study records", "study") if studies else ("benchmark results", "benchmark")
         raise InputError(f"No {what} in {folder or 'the package'}. Give the --out folder of `priorrec {command}`.")
