@@ -93,6 +93,8 @@ def test_a_type_that_shows_no_interest_is_dropped_and_never_a_default_target(kin
         ("is_click", ["TRUE", "FALSE", "TRUE"]),
         ("label", [1.0, -1.0, 1.0]),
         ("clicks", [3, 0, 1]),
+        ("state", ["Not cancelled", "Cancelled (by customer)", "return rejected"]),
+        ("amount", ["$5.00", "-$5.00", "-0.00"]),
         ("quantity", [1, -1, 2.5]),
     ],
 )

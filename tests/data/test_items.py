@@ -66,6 +66,7 @@ def test_item_files_that_would_do_nothing_are_refused(content, message):
         pd.DataFrame({"item_id": [30, 10], "title": "x", "embedding": [[3, 4], [1, 2]]}),
         "item_id,0,1\n30,3,4\n10,1,2\n",
         "30,3,4\n10,1,2\n",
+        "Report\nitem_id;a;note;b\n30;3,0;x;4,0\n;;;\n10;1,0;y;2,0\nTotal;4;;6\n",
         'item_id,vector\n30,"[3, 4]"\n10,"[1, 2]"\n',
         "iid:token\titem_emb:float_seq\n30\t3 4\n10\t1 2\n",
         '{"id": 30, "vector": [3, 4]}\n{"id": 10, "vector": [1.0, 2]}\n',

@@ -71,13 +71,15 @@ def test_several_items_in_a_cell_are_split_when_asked_and_never_taken_for_one(se
 def test_baskets_of_words_are_told_from_names_with_commas_or_spaces():
     with pytest.raises(InputError, match="--item-separator"):
         read_log(pd.DataFrame({"user": "u", "product": ["milk,eggs", "eggs,tea,milk", "tea,milk"]}))
-    for items in (["shirt, red", "shirt, blue", "cap, red"], ["Mug tree", "Blue Mug", "Model 3"], ["1,234", "2,001"]):
+    for items in (["shirt, red", "shirt, blue", "cap, red"], ["Mug tree", "Blue Mug", "Model 3"], ["1,234", "A"]):
         assert histories(read_log(pd.DataFrame({"user": "u", "product": items}))) == {"u": items}
 
 
 def test_an_item_column_that_most_rows_leave_empty_gives_way_or_is_asked_about():
     frame = pd.DataFrame({"user": "u", "sku": ["", "S1", ""]})
     assert histories(read_log(frame.assign(product_name=list("abc")))) == {"u": list("abc")}
+    unset = ["(not set)", "x", "(not set)"]
+    assert histories(read_log(frame.assign(item_id=unset, item_name=unset))) == {"u": ["x"]}
     with pytest.raises(InputError, match="Set --item-col to 'Description', or to 'sku'"):
         read_log(frame.assign(Description=list("abc")))
     assert histories(read_log(frame.assign(product_name=list("abc")), item_col="sku")) == {"u": ["S1"]}

@@ -197,6 +197,16 @@ def test_a_placeholder_is_no_time_and_changes_no_other(later, earlier, placehold
     assert log.notes["dropped"] == {"a placeholder for a time": len(placeholders)}
 
 
+def test_a_zone_in_a_column_of_clock_times():
+    rows = "u,b,2024-03-31,01:45 GMT\nu,a,2024-03-31,02:30 BST\nu,c,2024-03-31,01:00:00-01:00\n"
+    assert histories(read_log(write("log.csv", "user,item,date,time\n" + rows))) == {"u": list("abc")}
+
+
+def test_the_order_of_day_and_month_can_be_given():
+    assert order(["01/02/2024", "02/01/2024 10:00"], date_order="day-first") == [1, 0]
+    assert order(["01/02/2024", "02/01/2024 10:00"], date_order="month-first") == [0, 1]
+
+
 def test_zero_is_a_time_among_plain_numbers():
     assert order([2, 0, -1]) == order(["2", "0", "-1"]) == [2, 1, 0]
 

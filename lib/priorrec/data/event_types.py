@@ -1,6 +1,7 @@
 """What the names of event types mean: how strong a sign of interest each is, and which ones to predict."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 
@@ -43,14 +44,15 @@ _WORDS = {
 
 
 def strength(name: str) -> Strength:
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).casefold()
+    words = " ".join(re.findall(r"[^\W_]+", type_name(name)))
     found = (level for level, pattern in _WORDS.items() if re.search(rf"\b({pattern})\b", words))
     return next(found, Strength.CHECKOUT if words == "checkout" else Strength.OTHER)
 
 
 def type_name(text: str) -> str:
     """`addToCart`, `Add To Cart` and `ADD TO CART` are all `add to cart`."""
-    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold().split())
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text))
+    return " ".join(words.casefold().split()).rstrip(".") or text
 
 
 def weakest_first(names: Iterable[str]) -> tuple[str, ...]:

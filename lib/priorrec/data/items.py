@@ -13,15 +13,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from priorrec.data.catalog import Catalog
-from priorrec.data.ids import as_ids, as_text
+from priorrec.data.ids import as_ids, as_text, one_spelling
 from priorrec.data.log import Log
 from priorrec.data.memory import require_memory
 from priorrec.data.readers import names
 from priorrec.data.readers.cells import is_list, plain_type
 from priorrec.data.readers.ids import IdColumn
+from priorrec.data.readers.numbers import as_numbers
 from priorrec.data.readers.table import Table, shorten
 from priorrec.data.readers.text_formats import DOUBLE_COLONS
 from priorrec.data.tables import open_table
@@ -30,6 +30,8 @@ from priorrec.errors import InputError
 PEAK_BYTES_PER_ROW = 250
 PEAK_BYTES_PER_BYTE = 5  # Of the text or the numbers that are read.
 LONGEST_ATTRIBUTE = 200  # Characters, on average. Longer text is a description, not a group.
+SUMMARY_ROW = re.compile(r"(?i)(grand |sub)?totals?:?|[-=_`]{3,}")
+ONE_VECTOR_EACH = "Give each item id one vector of finite numbers, all of the same length."
 
 
 def with_text(log: Log, source: Any, encoding: str | None = None) -> Log:
@@ -46,7 +48,8 @@ def with_text(log: Log, source: Any, encoding: str | None = None) -> Log:
         ids[0] = ""  # A header whose names are not known ones, which must not become an item.
     items = pd.unique(ids[ids != ""])
     cells = {name: _per_item(items, ids, _as_text(rows[name], _is_amazon(table))) for name in rows.column_names}
-    told = Catalog(items, attributes={name: cells[name] for name in kept})
+    attributes = {name: np.array([one_spelling(cell) for cell in cells[name]], object) for name in kept}
+    told = Catalog(items, attributes=attributes)
     if naming or grouping:
         parts = list(zip(*(cells[name] for name in naming + grouping), strict=True))
         texts = np.array([". ".join(filter(None, row)) for row in parts], dtype=object)
@@ -63,19 +66,19 @@ def with_vectors(log: Log, source: Any, encoding: str | None = None) -> Log:
         source = {"item_id": list(as_ids(source)), "vector": [np.asarray(vector) for vector in source.values()]}
     with open_table(source, _item_column(log), encoding) as table:
         id_column, ids = _matching_ids(table, log)
-        others = [name for name in table.names if name != id_column]
-        lists = [name for name in others if is_list(table.head[name].type)]
-        columns = names.matching(others, names.VECTOR)[:1] or lists[:1] or others or [id_column]
+        columns = _vector_columns(table, id_column)
         rows = _read_within_memory(table, columns)
-    try:
-        vectors = np.column_stack([_as_numbers(column) for column in rows.columns])
-    except (ValueError, TypeError, pa.ArrowException):
-        vectors = None
-    if vectors is None or not others or not np.isfinite(vectors).all():
-        raise InputError(f"{table.label} must give each item id one vector of finite numbers, all of the same length.")
-    if len(repeated := ids[pd.Index(ids).duplicated() & (ids != "")]):
+    parts, named = [], ids != ""
+    for name in columns:
+        try:
+            column = rows[name] if named.all() else plain_type(rows[name]).filter(named)
+            parts.append(as_numbers(column, decimal_commas=len(columns) > 1))
+        except ValueError as error:
+            raise InputError(f"Column '{name}' of {table.label} {error}. {ONE_VECTOR_EACH}") from None
+    ids = ids[named]
+    if len(repeated := ids[pd.Index(ids).duplicated()]):
         raise InputError(f"{table.label} has several vectors for the item '{shorten(repeated[0])}'. Keep one.")
-    catalog = replace(log.catalog, vectors=None).extended(Catalog(ids[ids != ""], vectors=vectors[ids != ""]))
+    catalog = replace(log.catalog, vectors=None).extended(Catalog(ids, vectors=np.column_stack(parts)))
     return log.with_catalog(catalog)
 
 
@@ -131,6 +134,8 @@ def _matching_ids(table: Table, log: Log) -> tuple[str, np.ndarray]:
             f"No id in column '{column}' of {table.label} is an item of the log, whose ids look like "
             f"'{shorten(log.catalog.ids[0])}'. Check the file, and name its id column item_id."
         )
+    summaries = np.flatnonzero([SUMMARY_ROW.fullmatch(text) is not None for text in ids])
+    ids[summaries[log.catalog.positions(ids[summaries]) < 0]] = ""
     return column, ids
 
 
@@ -162,6 +167,16 @@ def _text_columns(table: Table, id_column: str) -> tuple[list[str], list[str]]:
             f"{table.label} has no item text among {table.listing()}. Add a title column, or pass it as --vectors."
         )
     return naming, grouping
+
+
+def _vector_columns(table: Table, id_column: str) -> list[str]:
+    """One column of lists, or else all that hold numbers."""
+    others = [name for name in table.names if name != id_column]
+    lists = [name for name in others if is_list(table.head[name].type)]
+    numeric = [name for name in others if any(re.fullmatch(r"[\d\W_eE]*\d\W*", cell) for cell in table.sample(name))]
+    if not (columns := names.matching(others, names.VECTOR)[:1] or lists[:1] or numeric):
+        raise InputError(f"{table.label} has no numbers among {table.listing()}. {ONE_VECTOR_EACH}")
+    return columns
 
 
 def _holds_addresses(table: Table, name: str) -> bool:
@@ -201,17 +216,5 @@ def _words(cell: Any) -> str:
     if isinstance(cell, list):
         parts = [json.loads(part) if re.fullmatch(r'\[(".*")?\]', str(part)) else part for part in cell]
         return ("; " if any(isinstance(part, list) for part in parts) else " > ").join(filter(None, map(_words, parts)))
-    text = "" if cell is None or cell != cell else as_text(cell).strip()
+    text = "" if cell is None or cell != cell else as_text(cell).strip().rstrip("\0")
     return "" if text in ("NULL", "\\N") else text
-
-
-def _as_numbers(column: pa.ChunkedArray) -> np.ndarray:
-    """float32 [rows, width] from numbers, lists of numbers, or lists written as text."""
-    column = plain_type(column)
-    if pa.types.is_large_string(column.type):
-        column = pc.split_pattern_regex(pc.utf8_trim(column, "[] \n"), r"[,\s]+")
-    if is_list(column.type):
-        if pc.count_distinct(pc.list_value_length(column), mode="all").as_py() != 1:
-            raise ValueError("lists of several lengths")
-        return pc.list_flatten(column).cast(pa.float32(), safe=False).to_numpy().reshape(len(column), -1)
-    return column.cast(pa.float32(), safe=False).to_numpy()[:, None]

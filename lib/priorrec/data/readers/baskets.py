@@ -7,13 +7,13 @@ import pyarrow.compute as pc
 
 from priorrec.data.readers import names
 from priorrec.data.readers.cells import is_list, plain_type
+from priorrec.data.readers.ids import SHORTEST_HASH, THOUSANDS
 from priorrec.data.readers.table import shorten
 from priorrec.errors import InputError
 
 SEPARATORS = ("|", ";", ",", " ")
 CELLS_EXAMINED = 2000
 BASKET_SHARE = 0.25  # Of the distinct cells.
-THOUSANDS = re.compile(r"\d{1,2}([, ]\d{3})+")
 
 
 def one_item_a_row(rows: pa.Table, item: str, separator: str | None = None) -> pa.Table:
@@ -38,7 +38,7 @@ def refuse_baskets(labels: pa.Array, name: str) -> None:
     """Several items written into one cell would pass for one item."""
     cells = labels[:CELLS_EXAMINED].to_pylist()
     for separator in SEPARATORS:
-        split = [[part.strip() for part in cell.split(separator)] for cell in cells if not THOUSANDS.fullmatch(cell)]
+        split = [[part.strip() for part in cell.split(separator)] for cell in cells if not re.match(THOUSANDS, cell)]
         several = [parts for parts in split if len(parts) > 1]
         if len(several) < max(BASKET_SHARE * len(cells), 1):
             continue
@@ -54,8 +54,10 @@ def _are_codes(baskets: list[list[str]]) -> bool:
     """Parts of one form, as in `N1 N22 N3`, which a name or a code with a space in it does not have."""
     parts = [part for basket in baskets for part in basket]
     codes = all(re.fullmatch(r"[\w-]*\d[\w-]*", part) for part in parts)
-    one_form = len({re.sub(r"\d+", "0", part) for part in parts}) == 1 or len(set(map(len, parts))) == 1
-    return codes and one_form and (len(set(map(len, baskets))) > 1 or _change_places(baskets) or len(baskets[0]) > 2)
+    are_hashes = len(set(map(len, parts))) == 1 and len(parts[0]) >= SHORTEST_HASH
+    one_form = len({re.sub(r"\d+", "0", part) for part in parts}) == 1 or are_hashes
+    bare_pairs = all(len(basket) == 2 for basket in baskets) and parts[0].isdecimal()  # Perhaps a size, or a decimal.
+    return codes and one_form and (not bare_pairs or _change_places(baskets))
 
 
 def _change_places(baskets: list[list[str]]) -> bool:

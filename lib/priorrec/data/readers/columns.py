@@ -9,7 +9,8 @@ import pyarrow as pa
 from priorrec.data.options import ReadOptions
 from priorrec.data.readers import names
 from priorrec.data.readers.baskets import one_item_a_row
-from priorrec.data.readers.cells import is_list, plain_type, trimmed
+from priorrec.data.readers.cells import trimmed
+from priorrec.data.readers.ids import IdColumn
 from priorrec.data.readers.interest import Signals
 from priorrec.data.readers.table import Table
 from priorrec.errors import InputError
@@ -20,7 +21,7 @@ DATE = re.compile(
     r"|([A-Za-z]{3,9},? )?(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]* +\d\d?,? (.* )?\d{4}(\D.*)?"
 )
 UNIX_TIME = re.compile(r"(\d{3}|[12]\D?\d{3})(\D?\d{3}){2,5}(\.\d+)?")
-TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
+TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])? ?([A-Z]{1,5})?([+-][\d:]+)?")
 NOT_WHEN_IT_HAPPENED = re.compile("birth|dob|releas|publish|signup|regist|joined|expir|cancel|refund|returned|void")
 
 
@@ -59,37 +60,41 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
     return Columns(users, items[0], time, _clock_column(table, time), next(iter(ratings), None), signals)
 
 
-def with_fuller_column(
+def with_fuller_columns(
     table: Table, options: ReadOptions, columns: Columns, rows: pa.Table, has_item: np.ndarray
-) -> Columns | None:
-    """Other columns, if the guessed item or time would drop most rows and another would not. Else None."""
+) -> Columns:
+    """With another item or time column, if the guessed one would drop most rows and the other would not."""
 
-    def fuller(candidates: list[str], than: float) -> str | None:
-        others = (name for name in candidates if name not in columns.all)
-        return next((name for name in others if _filled(one_item_a_row(table.read([name]), name)[name]) > than), None)
+    def fuller(role: list[str], than: float) -> str | None:
+        others = (name for name in names.matching(table.names, role) if name not in columns.all)
+        return next((name for name in others if _filled_share(table, name) > than), None)
 
     if not options.item_col and has_item.mean() <= 0.5:
         # Where no column is mostly filled, as among page views, a much fuller one is still better.
-        if item := fuller(names.matching(table.names, names.ITEM + names.ITEM_NAME), min(0.5, 2 * has_item.mean())):
-            return replace(columns, item=item)
-        if other := fuller(names.matching(table.names, ["title", *names.TEXT]), 0.5):
+        if item := fuller(names.ITEM + names.ITEM_NAME, min(0.5, 2 * has_item.mean())):
+            columns = replace(columns, item=item)
+        elif other := fuller(["title", *names.TEXT], 0.5):
             raise InputError(
                 f"Most rows of {table.label} have no item in column '{columns.item}'. Set --item-col to '{other}', "
                 f"or to '{columns.item}' to drop those rows."
             )
-    if not options.time_col and columns.time and _filled(plain_type(rows[columns.time]).filter(has_item)) < 0.5:
-        if time := fuller(names.matching(table.names, names.TIME), 0.5):
-            return replace(columns, time=time, clock=_clock_column(table, time))
-        raise InputError(
-            f"Most rows of {table.label} have no time in column '{columns.time}'. Set --time-col to another column, "
-            f"to none to keep the order of the rows, or to '{columns.time}' to drop those rows."
-        )
-    return None
+    if options.time_col or columns.time is None:
+        return columns
+    if 2 * trimmed(rows[columns.time]).filter(has_item).null_count <= has_item.sum():
+        return columns
+    if time := fuller(names.TIME, 0.5):
+        return replace(columns, time=time, clock=_clock_column(table, time))
+    raise InputError(
+        f"Most rows of {table.label} have no time in column '{columns.time}'. Set --time-col to another column, "
+        f"to none to keep the order of the rows, or to '{columns.time}' to drop those rows."
+    )
 
 
-def _filled(column: pa.ChunkedArray) -> float:
-    """The share of cells with a value."""
-    return 1 - (column if is_list(column.type) else trimmed(column)).null_count / max(len(column), 1)
+def _filled_share(table: Table, name: str) -> float:
+    cells = one_item_a_row(table.read([name]), name)[name]
+    if len(cells) == 0 or pa.types.is_nested(cells.type):
+        return 0
+    return float(IdColumn.parse(cells, name).without_placeholders().filled.mean())
 
 
 def _missing_column(table: Table, role: str) -> InputError:

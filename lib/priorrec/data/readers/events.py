@@ -13,10 +13,11 @@ from priorrec.data.options import ReadOptions
 from priorrec.data.readers import names
 from priorrec.data.readers.baskets import one_item_a_row, refuse_baskets
 from priorrec.data.readers.cells import plain_type, trimmed
-from priorrec.data.readers.columns import Columns, choose_columns, with_fuller_column
+from priorrec.data.readers.columns import Columns, choose_columns, with_fuller_columns
 from priorrec.data.readers.ids import IdColumn
 from priorrec.data.readers.layouts import as_events
 from priorrec.data.readers.limits import require_room_to_read
+from priorrec.data.readers.numbers import NUMBER
 from priorrec.data.readers.table import Table, shorten
 from priorrec.data.readers.times import parse_times
 from priorrec.errors import InputError
@@ -84,22 +85,21 @@ def read_events(table: Table, options: ReadOptions, name: str) -> Log:
 
 def _read_columns(table: Table, options: ReadOptions) -> tuple[Columns, pa.Table, IdColumn]:
     """The chosen columns, their rows, and the items. A guessed column that most rows leave empty gives way."""
-    columns = choose_columns(table, options)
-    while True:
-        require_room_to_read(
-            table, one_item_a_row(table.head.select(columns.all), columns.item, options.item_separator)
-        )
-        rows = one_item_a_row(table.read(columns.all), columns.item, options.item_separator)
-        if rows.num_rows == 0:
-            raise NoEvents(f"{table.label} has no events. It needs at least one row with a user and an item.")
-        items = IdColumn.parse(rows[columns.item], columns.item).without_placeholders()
-        fuller = with_fuller_column(table, options, columns, rows, items.filled)
-        if fuller is None:
-            break
-        columns = fuller
+    guessed = choose_columns(table, options)
+    rows, items = _read_rows(table, guessed, options)
+    columns = with_fuller_columns(table, options, guessed, rows, items.filled)
+    if columns != guessed:
+        rows, items = _read_rows(table, columns, options)
     if options.item_separator is None:
         refuse_baskets(items.labels, columns.item)
     return columns, rows, items
+
+
+def _read_rows(table: Table, columns: Columns, options: ReadOptions) -> tuple[pa.Table, IdColumn]:
+    rows = one_item_a_row(table.read(columns.all), columns.item, options.item_separator)
+    if rows.num_rows == 0:
+        raise NoEvents(f"{table.label} has no events. It needs at least one row with a user and an item.")
+    return rows, IdColumn.parse(rows[columns.item], columns.item).without_placeholders()
 
 
 class _Sieve:
@@ -142,7 +142,13 @@ def _choose_users(rows: pa.Table, candidates: list[str]) -> tuple[str, IdColumn]
 
 
 def _notes(source: Table, table: Table, columns: Columns, user_column: str) -> dict[str, Any]:
-    roles = {"user": user_column} | vars(columns) | vars(columns.signals) | columns.signals.flags | {"order": None}
+    roles = (
+        {"user": user_column}
+        | vars(columns)
+        | vars(columns.signals)
+        | columns.signals.flags
+        | {"order": None, "amount": None}
+    )
     used = {role: name for role, name in roles.items() if isinstance(name, str)}
     others = names.matching(table.names, names.PERSON + names.VISIT)
     return {
@@ -156,7 +162,7 @@ def _notes(source: Table, table: Table, columns: Columns, user_column: str) -> d
 def _ratings(column: pa.ChunkedArray, name: str, kept: np.ndarray) -> np.ndarray:
     """NaN where there is none."""
     texts = pc.replace_substring(pc.if_else(kept, trimmed(column), None).cast(pa.large_string()), ",", ".")
-    unreadable = texts.filter(pc.invert(pc.match_substring_regex(texts, r"^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")))
+    unreadable = texts.filter(pc.invert(pc.match_substring_regex(texts, NUMBER)))
     if len(unreadable):
         raise InputError(f"The rating '{shorten(unreadable[0])}' in column '{name}' is not a number. Mend or empty it.")
     return texts.cast(pa.float64()).to_numpy()

@@ -18,6 +18,7 @@ WRITTEN_OUT = r"""(?s)^(\[.*\]|\{\s*["'].*\})$"""  # A list or a record, as JSON
 # Zeros after a whole number, as a decimal column is written. Three alone may be thousands, as in 1,000.
 ZERO_FRACTION = r"^(-?\d+)[.,](0{1,2}|0{4,})$"
 ANY_ZERO_FRACTION = r"^(-?\d+)[.,]0+$"
+THOUSANDS = r"^[1-9]\d?([, ]\d{3})+$"  # With three digits first, it may as well be a basket.
 SHORTEST_HASH = 8
 
 
@@ -120,7 +121,7 @@ def _tidy(values: pa.Array, name: str) -> pa.Array:
         )
     if _all_match(texts, WRITTEN_OUT) and pc.any(pc.match_substring(texts, ",")).as_py():
         raise not_ids(name)
-    return _without_zero_fractions(texts, name)
+    return _as_plain_numbers(texts, name)
 
 
 def _in_one_spelling(texts: pa.Array) -> pa.Array:
@@ -129,11 +130,13 @@ def _in_one_spelling(texts: pa.Array) -> pa.Array:
     return pc.replace_with_mask(texts, accented, pa.array(respelled, texts.type)) if respelled else texts
 
 
-def _without_zero_fractions(texts: pa.Array, name: str) -> pa.Array:
-    """A column of whole numbers may be written 17850.0 by pandas, or 7.00 by a database. Among other ids, 7.0 stays."""
-    if not pc.any(pc.match_substring_regex(texts, ANY_ZERO_FRACTION)).as_py():
+def _as_plain_numbers(texts: pa.Array, name: str) -> pa.Array:
+    """Whole numbers are 17850.0 to pandas, 7.00 to a database and 17,850 to a sheet. Among other ids, 7.0 stays."""
+    if not pc.any(pc.match_substring_regex(texts, f"{ANY_ZERO_FRACTION}|{THOUSANDS}")).as_py():
         return texts
     real = texts.filter(~_is_among(texts, [*PLACEHOLDERS, name.lower()]))
     if _all_match(real, ANY_ZERO_FRACTION) or _all_match(real, rf"{ZERO_FRACTION}|^-?\d+$"):
         return pc.replace_substring_regex(texts, ANY_ZERO_FRACTION, r"\1")
+    if _all_match(real, rf"{THOUSANDS}|^\d{{1,3}}$"):
+        return pc.replace_substring_regex(texts, r"[, ](\d{3})", r"\1")
     return texts

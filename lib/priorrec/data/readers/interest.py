@@ -16,15 +16,16 @@ from priorrec.errors import InputError
 
 # Only the sign matters, however it is written: -1, (1), 1-, 0,00.
 NOT_POSITIVE = r"^[-−–(].*\d|\d\s*-$|^[0.,]*0[0.,]*([eE].*)?$"  # noqa: RUF001
+NEGATIVE = r"^\W{0,2}[-\x{2212}(]\W{0,2}[\d.,]*[1-9]"
 NO = r"(?i)^(0+([.,]0+)?|-1([.,]0+)?|f|false|n|no|nein|non|falsch|faux)$"
 FLAG = re.compile(rf"{NO}|^(1([.,]0+)?|t|true|y|yes|ja|oui|wahr|vrai)$")
 COUNT = re.compile(r"\d+([.,]0+)?")
 NEVER = r"^(0000|0001|1900|1970|9999)-\d\d-\d\d"  # As the time of a cancellation that there was not.
 UNDONE = (
-    r"(?i)^(wc|order|payment|item|fully)?[ _-]?"
-    r"(void(ed)?|cancell?(ed|ation)?([ _-]by.*)?|refund(ed)?|return(ed)?|failed|declined|denied|rejected|reversed"
-    r"|charge[ _-]?back|expired|fraud|restocked)$"
+    r"(?i)(^|[^a-z])"
+    r"(void|cancel|refund|return|fail|declined|denied|rejected|reversed|charge.?back|expired|fraud|restock)"
 )
+STILL_DONE = r"(?i)partial|(^|[^a-z])(no[nt]?|never)[^a-z]|(return|refund).*(able|eligible|denied|rejected|expired)"
 KNOWN_SHARE = 0.2  # Web analytics log much that is no view, cart or purchase.
 UNTYPED, SHOWN, VIEW = "untyped", "impression", "view"
 
@@ -35,6 +36,7 @@ class Signals:
 
     type: str | None
     quantity: str | None
+    amount: str | None
     flags: dict[str, str]  # By the type that each marks, weakest first.
     statuses: list[str]
     undoings: list[str]  # A flag or a time, set if the order was undone.
@@ -42,7 +44,9 @@ class Signals:
 
     @classmethod
     def find(cls, table: Table, options: ReadOptions, taken: list[str]) -> Self:
-        free = [name for name in table.names if name not in taken and not pa.types.is_nested(table.head[name].type)]
+        nested = [name for name in table.names if pa.types.is_nested(table.head[name].type)]
+        # Beside a list of items, lists of their types unfold with them.
+        free = [name for name in table.names if name not in taken + ([] if set(nested) & set(taken) else nested)]
         flags = {
             kind: name
             for kind, role in names.FLAGS.items()
@@ -54,6 +58,7 @@ class Signals:
         return cls(
             _type_column(table, options.type_col, free),
             next(iter(names.matching(free, names.QUANTITY)), None),
+            next(iter(names.matching(free, names.AMOUNT)), None),
             flags,
             statuses,
             names.matching(free, names.UNDOING),
@@ -62,8 +67,8 @@ class Signals:
 
     @property
     def all(self) -> list[str]:
-        columns = (self.type, self.quantity, self.order, *self.flags.values(), *self.statuses, *self.undoings)
-        return [name for name in columns if name is not None]
+        columns = (self.type, self.quantity, self.amount, self.order, *self.flags.values())
+        return [name for name in columns if name is not None] + self.statuses + self.undoings
 
     def types(self, rows: pa.Table, wanted: bool) -> tuple[tuple[str, ...], np.ndarray] | None:
         """The names of the types, weakest first, and each row's position among them. Flags stand in for a column."""
@@ -93,6 +98,10 @@ class Signals:
         reasons = {}
         if self.quantity is not None:
             reasons["a quantity of zero or less"] = Cells.of(rows[self.quantity], self.quantity).match(NOT_POSITIVE)
+        if self.amount is not None:
+            refunds = Cells.of(rows[self.amount], self.amount).match(NEGATIVE)
+            if refunds.mean() <= 0.5:  # On a bank statement, it is the purchases that are negative.
+                reasons["a negative amount"] = refunds
         if self.statuses or self.undoings:
             reasons["an order that was cancelled, refunded or returned"] = self._undone(rows)
         if types is not None:
@@ -107,7 +116,7 @@ class Signals:
 
     def _undone(self, rows: pa.Table) -> np.ndarray:
         statuses = {name: Cells.of(rows[name], name) for name in self.statuses}
-        marks = [cells.match(UNDONE) for cells in statuses.values()]
+        marks = [cells.match(UNDONE) & ~cells.match(STILL_DONE) for cells in statuses.values()]
         undone = np.any([*marks, *(_is_set(rows[name], name) for name in self.undoings)], axis=0)
         if self.order is None:
             return undone

@@ -42,7 +42,7 @@ def _split_at_spaces(table: Table, options: ReadOptions) -> Table:
     first = pc.list_element(words, 0)
     known = names.KNOWN | set(map(names.plain, options.named_columns))
     if options.user_col is None and header_row(words[:1].to_pylist(), known) is None:
-        if not _are_ids(pc.list_flatten(words)) or PurePath(table.label).suffix.lower() in NOT_TEXT:
+        if not _are_ids(pc.list_flatten(pc.list_slice(words, 1))) or PurePath(table.label).suffix.lower() in NOT_TEXT:
             raise InputError(
                 f"{table.label} is not a log: it holds text such as '{shorten(table.sample('1')[0])}'. "
                 "Give a table with a header and a row for each event, with its user and its item."
@@ -68,7 +68,7 @@ def _are_ids(words: pa.Array) -> bool:
     def share(pattern: str) -> float:
         return float(pc.mean(pc.match_substring_regex(words, pattern)).as_py())
 
-    if share(r"[.,;:!?]$|^<") > 0.01:
+    if share(r"[.,;:!?]$|^<|\d:\d\d:\d") > 0.01:
         return False
     return share(r"\d") >= 0.75 or 2 * pc.count_distinct(words).as_py() <= len(words)
 

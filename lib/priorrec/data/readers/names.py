@@ -10,7 +10,7 @@ def _with_suffixes(stems: str, suffixes: str = "id no number code key uuid idx _
 
 PERSON = [
     *_with_suffixes("user customer reviewer visitor client member account buyer shopper cust"),
-    *("uid", "username", "customername", "customeremail", "email"),
+    *("uid", "username", "customername", "customeremail", "buyeremail", "useremail", "email"),
     *("userpseudoid", "anonymousid"),  # A browser, in web analytics.
 ]
 VISIT = _with_suffixes("session usersession invoice order basket cart transaction receipt visit playlist")
@@ -45,6 +45,7 @@ TIME = [
 CLOCK = ["time", "timeofday", "eventtime", "invoicetime", "ordertime", "purchasetime", "transactiontime", "timeframe"]
 RATING = ["rating", "overall", "stars", "bookrating", "score"]
 QUANTITY = ["quantity", "qty", "lineitemquantity", "orderquantity", "quantityordered"]
+AMOUNT = ["amount", "linetotal", "netamount", "totalamount", "netsales", "revenue", "total", "price", "unitprice"]
 EVENT_TYPE = _with_suffixes("event behavior behaviour interaction action activity feedback", "type")
 MAYBE_EVENT_TYPE = [
     *("event", "eventname", "eventaction", "action", "behavior", "behaviour", "btag", "interaction", "activity"),
@@ -53,11 +54,16 @@ MAYBE_EVENT_TYPE = [
 # Columns of yes and no, by the type of event that they mark, weakest first.
 FLAGS = {
     "click": ["click", "clicked", "isclick", "isclicked", "hasclicked", "clk", "clicks", "label"],
+    "like": ["liked", "islike", "isliked"],
     "cart": ["addtocart", "addedtocart", "iscart", "carted"],
     "purchase": ["purchase", "purchased", "ispurchase", "ispurchased", "buy", "isbuy", "bought", "conversion"],
 }
 ORDER_STATUS = _with_suffixes("financial order payment invoice transaction", "status state")
-STATUS = [*_with_suffixes("item line lineitem orderitem return refund fulfillment delivery", "status"), "status"]
+STATUS = [
+    *_with_suffixes("item line lineitem orderitem return refund fulfillment delivery", "status"),
+    "status",
+    "state",
+]
 UNDOING = [
     prefix + name
     for prefix in ("", "is", "order")

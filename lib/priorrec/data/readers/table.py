@@ -1,5 +1,6 @@
 """Any file or frame as named columns, which are read only when asked for."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -63,7 +64,11 @@ class Table:
 
 
 def known_names(row: Sequence[str | None], known: Collection[str]) -> int:
-    return len({plain(cell) for cell in row if cell}.intersection(known))
+    return len(_known_in(row, known))
+
+
+def _known_in(row: Sequence[str | None], known: Collection[str]) -> set[str]:
+    return {plain(cell) for cell in row if cell}.intersection(known)
 
 
 def header_row(rows: Sequence[Sequence[str | None]], known: Collection[str]) -> int | None:
@@ -74,7 +79,8 @@ def header_row(rows: Sequence[Sequence[str | None]], known: Collection[str]) -> 
         if at == 0:
             counts.append(count if count > 1 or not numbers else known_names(row[:1], known))
         else:
-            counts.append(count if count > 1 and not numbers else 0)
+            names_an_id = any(re.fullmatch(r".{3,}id", name) for name in _known_in(row, known))
+            counts.append(count if (count > 1 and not numbers) or names_an_id else 0)
     return counts.index(max(counts)) if any(counts) else None
 
 

@@ -12,6 +12,7 @@ from priorrec.data.clock import DAY, SECOND, UNITS, to_microseconds, unit_by_siz
 from priorrec.data.options import ReadOptions
 from priorrec.data.readers.dates import Unreadable, complete, parse_dates
 from priorrec.data.readers.table import query, shorten
+from priorrec.data.readers.zones import split_zones
 from priorrec.errors import InputError
 
 NUMBERS = "numbers"
@@ -84,7 +85,7 @@ def _parse(column: pa.ChunkedArray, name: str, options: ReadOptions, clock: pa.C
         if (days % 1).any() or days.max(initial=0) > MOST_DAYS:
             return times
         column = clock = clock.filter(~times.placeholders)
-        return replace(times, values=days.astype(np.int64) * DAY + _time_of_day(clock))
+        return replace(times, values=days.astype(np.int64) * DAY + _time_of_day(clock, name))
     except (Unreadable, pa.ArrowException) as error:
         value = shorten(column[error.row if isinstance(error, Unreadable) else 0])
         raise InputError(
@@ -177,10 +178,11 @@ def _from_numbers(column: pa.ChunkedArray) -> Times:
     return Times(micros, format, np.zeros(len(values), bool), nanoseconds).without(outside)
 
 
-def _time_of_day(clock: pa.ChunkedArray) -> np.ndarray:
+def _time_of_day(clock: pa.ChunkedArray, name: str) -> np.ndarray:
     """Microseconds; an empty cell is midnight."""
     texts = _ungrouped(pc.utf8_trim_whitespace(clock.cast(pa.large_string())), GROUPED.replace("{2,}", "+"))
+    texts, ahead, _ = split_zones(texts, name)
     sql = """SELECT if(coalesce(text, '') = '', 0, coalesce(try_cast(text AS BIGINT) * 1000,
         epoch_us(try_strptime(text, ['%I:%M %p', '%I:%M:%S %p', '%I:%M%p'])::TIME), epoch_us(try_cast(text AS TIME))))
         FROM clocks"""
-    return complete(query(sql, clocks=pa.table({"text": texts})).column(0))
+    return complete(query(sql, clocks=pa.table({"text": texts})).column(0)) - ahead
