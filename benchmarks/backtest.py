@@ -28,15 +28,21 @@ from priorrec.storage import read_json, write_json
 from priorrec.studies.identity import checkpoint_digest, digest, making_digest, portable_model
 
 RESULT = Path(__file__).parent / "results" / "backtest.json"
-# The window, and the quantile of the times at which the last one closes: deskdrop thins out in its last months.
-LOGS = {"retail_customers": ("14d", 1.0), "deskdrop": ("7d", 0.85), "beauty": ("28d", 1.0), "toys": ("28d", 1.0)}
+# The window, and where the last one closes. deskdrop thins out in its last months, so it ends at the 0.85 quantile of
+# its file's rows. That is given as a date, since merging the doubled rows moves the quantile by two days.
+LOGS = {
+    "retail_customers": ("14d", None),
+    "deskdrop": ("7d", "2016-11-01 10:09:33"),
+    "beauty": ("28d", None),
+    "toys": ("28d", None),
+}
 CUTS = 3
 SUFFIXES = {"none": "", "text": " + text", "random": " + random vectors"}
 RANDOM_WIDTH = 384  # That of the default encoder.
 YARDSTICK = "ranker"
 
 
-def prepared(name: str, content: str, events: str) -> tuple[pr.Log, float] | None:
+def prepared(name: str, content: str, events: str) -> tuple[pr.Log, str | None] | None:
     """The log, in which every event is a target, and its `end`. None if it lacks the text that `content` is about."""
     log = pr.read_log(name, text=content != "none").with_target("all")
     if content != "none" and not log.catalog.has_content:
@@ -50,15 +56,16 @@ def prepared(name: str, content: str, events: str) -> tuple[pr.Log, float] | Non
     if events == "test":
         return log, end
     _, (first_cut, *_) = plan_cuts(log, window, CUTS, end)
-    return log.with_histories(log.histories.keep(log.histories.times <= first_cut)), 1.0
+    return log.with_histories(log.histories.keep(log.histories.times <= first_cut)), None
 
 
 def made_from(log: pr.Log, model: pr.Recommender) -> str:
     """Changes with the events, the settings, the weights and the code."""
-    return digest(log.sha256, model.config.to_dict(), checkpoint_digest(model), making_digest(pr.backtest, model, log))
+    makers = checkpoint_digest(model), making_digest(pr.backtest, model, log)
+    return digest(log.sha256, LOGS[log.name], model.config.to_dict(), *makers)
 
 
-def measure(log: pr.Log, end: float, model: pr.Recommender) -> dict[str, Any]:
+def measure(log: pr.Log, end: str | None, model: pr.Recommender) -> dict[str, Any]:
     started = time.process_time()
     backtest = pr.backtest(log, model, LOGS[log.name][0], CUTS, end=end)
     cpu_seconds = time.process_time() - started

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 import priorrec as pr
+from backtest import LOGS
 from page_tables import rewrite_table
 from priorrec.evaluation.backtest import Round, plan_cuts, resampled_means
 from priorrec.evaluation.bootstrap import add_intervals
@@ -27,7 +28,8 @@ from priorrec.storage import read_json, write_json
 from priorrec.studies.identity import portable_model
 
 RESULT = Path(__file__).parent / "results" / "event_types.json"
-LOG, WEAK_TYPE, WINDOW, CUTS, END = "deskdrop", "view", "7d", 8, 0.85
+LOG, WEAK_TYPE, CUTS = "deskdrop", "view", 8
+WINDOW, END = LOGS[LOG]
 ARMS: dict[str, Callable[[pr.Log], pr.Log]] = {
     "all events, with their types": lambda log: log,
     "the targets alone": lambda log: log.with_histories(log.histories.targets()).compact(),
