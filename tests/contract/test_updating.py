@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,13 @@ def test_a_counting_model_ends_as_a_fresh_fit_would(name, settings):
     updated = pr.make_model(name, **settings).fit(pr.read_log(RING)).update(DAY)
     fresh = pr.make_model(name, **settings).fit(pr.read_log(pd.concat([RING, DAY])))
     pd.testing.assert_frame_equal(*(model.recommend(["u1", "ann"], k=3) for model in (updated, fresh)), atol=1e-5)
+
+
+def test_updates_from_several_threads_all_count():
+    model = pr.make_model("markov").fit(pr.read_log(RING))
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(model.update, (DAY.assign(timestamp=DAY["timestamp"] + 100 * day) for day in range(4))))
+    assert model.log.n_events == len(RING) + 4 * len(DAY)
 
 
 def test_a_failed_update_changes_nothing(monkeypatch):

@@ -145,6 +145,7 @@ NOON = int(datetime(2012, 4, 13, 12, tzinfo=UTC).timestamp())
 @pytest.mark.parametrize(
     "text",
     [
+        "2012-04-13 12:00:00 UTC",
         "2012-04-13 13:00:00 BST",
         "2012-04-13 05:00:00 PDT",
         "2012-04-13 04:00:00 -0800",

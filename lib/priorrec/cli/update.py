@@ -29,7 +29,7 @@ def update(
 
     read_json(folder / "model.json", "model")
     check_folder(save or folder, "model.json")
-    # Or the later of two updates at once would lose the events of the other.
+    # Two commands on one folder take turns, so that neither loses the other's events.
     with FileLock(user_path(folder) / UPDATING_LOCK) if save is None else nullcontext():
         model = load(folder).update(source.log, **source.options())
         model.save(save or folder)

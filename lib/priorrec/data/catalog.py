@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from priorrec.data.ids import TEXT, IdIndex, as_given, hash_ids
-from priorrec.data.ids import as_ids as as_ids
 from priorrec.errors import InputError
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

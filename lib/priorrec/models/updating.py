@@ -1,6 +1,7 @@
 """Taking new events into a fitted model, written once for every model."""
 
 import functools
+import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from priorrec.models.base import Recommender
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+_UPDATING = threading.RLock()  # Or the later of two updates at once would lose the events of the other.
 
 
 def steady(method: Method) -> Method:
@@ -27,12 +29,13 @@ def steady(method: Method) -> Method:
 
 def update_model(model: "Recommender", new_events: Any, **reading: Any) -> None:
     """The work is done on a draft, so that the model changes at once or, if anything fails, not at all."""
-    log = with_new_events(model.log, new_events, **reading)
-    draft = object.__new__(type(model))  # Unlike `copy.copy`, this does not rebuild a network.
-    vars(draft).update(vars(model), _log=log, notes=dict(model.notes))
-    if _differ(log, model.log):
-        draft._update(log)
-    model.__dict__ = draft.__dict__
+    with _UPDATING:
+        log = with_new_events(model.log, new_events, **reading)
+        draft = object.__new__(type(model))  # Unlike `copy.copy`, this does not rebuild a network.
+        vars(draft).update(vars(model), _log=log, notes=dict(model.notes))
+        if _differ(log, model.log):
+            draft._update(log)
+        model.__dict__ = draft.__dict__
 
 
 def _differ(log: Log, old: Log) -> bool:

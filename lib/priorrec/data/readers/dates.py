@@ -34,6 +34,8 @@ def parse_dates(texts: pa.ChunkedArray, name: str, format: str | None, order: Da
     """The instants, and the format that they were read in."""
     if format is not None and "%Z" not in format:
         return _in_format(texts, format), format
+    if format is None and pc.all(pc.ends_with(texts, " UTC")).as_py():  # As warehouses write them.
+        texts = pc.utf8_slice_codeunits(texts, 0, -len(" UTC"))
     # Arrow reads strict ISO, all with or all without an offset, many times faster.
     for zone in (None, "UTC") if format is None else ():
         with contextlib.suppress(pa.ArrowInvalid):
