@@ -76,7 +76,7 @@ def match(name: str) -> dict[str, Any]:
 
 def main() -> None:
     results = {"worlds": worlds(), "peers": peers(pr.read_log("beauty", text=False))}
-    results["fit_prior"] = {name: match(name) for name in ("beauty", "luxury_beauty", "scientific")}
+    results["fit_prior"] = {name: match(name) for name in real_statistics()}
     write_json(RESULTS, "benchmark", results | provenance())
     print(RESULTS.read_text())
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from playwright.sync_api import Locator, expect
 
 from interface_jobs import RIVALS, STUDY, Case
-from page_clock import QUIET_MS, WATCH, settled_seconds
+from page_clock import WATCH, settled_seconds
 from priorrec_workbench.testing import Visitor, chromium, served
 
 
@@ -37,11 +37,11 @@ class Workbench:
         if result is not None:
             result.first.wait_for()
         while True:
-            expect(self.page.locator(".wb-notices .wb-progress")).to_have_count(0)
+            expect(self.page.locator(".wb-work")).to_have_count(0)
             seconds = settled_seconds(self.visitor, started)
             if errors := self.page.locator(".wb-error").all_inner_texts():
                 raise RuntimeError(errors[0])
-            if not self.page.locator(".wb-notices .wb-progress").count():
+            if not self.page.locator(".wb-work").count():
                 return seconds
 
     def _press(self, key: str, result: Locator | None = None) -> float:
@@ -88,11 +88,10 @@ class Workbench:
 
     def _compare(self, case: Case, names: list[str]) -> float:
         self._go("recommend", case)
-        self.visitor.control("rivals").locator("svg").last.click()
-        for label in ("Deselect all", *names):
-            self.page.get_by_role("listbox").get_by_role("option", name=label, exact=True).click()
-        self.page.keyboard.press("Escape")
-        self.page.wait_for_timeout(QUIET_MS)
+        chosen = self.visitor.control("rivals").get_by_role("button", pressed=True).all_inner_texts()
+        for name in set(chosen) ^ set(names):
+            self.visitor.flip("rivals", name)
+        self.visitor.wait()
         return self._press("compare", self.page.locator(".wb-card").last.locator("td", has_text=names[0]))
 
     def evaluate(self, case: Case) -> float:
@@ -103,12 +102,12 @@ class Workbench:
 
     def match(self, case: Case) -> float:
         self._go("prior", case)
-        done = self.page.locator(".wb-done")
+        done = self.page.locator(".wb-done, .wb-warning")
         return 0.0 if done.count() else self._press("match", done)
 
     def sample(self, case: Case) -> float:
         self.match(case)
-        return self._timed(lambda: self.visitor.slide("hdcsbm-follow", 0.7))
+        return self._timed(lambda: self.visitor.slide("follow", 0.7))
 
     def graphs(self, case: Case) -> float:
         return self._go("graphs", case)
@@ -123,7 +122,7 @@ class Workbench:
     def study(self) -> float:
         self._go("ablations")
         self._choose("new_study", STUDY)
-        return self._press("start", self.page.locator(".wb-key-stop button:disabled"))
+        return self._press("start", self.page.locator(".wb-key-remove"))
 
     def start(self) -> float:
         return self._first_page

@@ -19,7 +19,7 @@ from priorrec_workbench.testing import Visitor, chromium, served
 RESULT = Path(__file__).parent / "results" / "workbench.json"
 SLIDERS = {
     "recommend": ["k"],
-    "prior": ["hdcsbm-follow", "hdcsbm-degree_exponent"],
+    "prior": ["follow", "degree_exponent"],
     "graphs": ["threshold"],
     "attention": ["k"],
     "bayes_limit": ["alpha", "context"],

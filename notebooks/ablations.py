@@ -26,39 +26,41 @@ def _():
 
 @app.cell
 def _():
-    wb.show(wb.BenchmarkPanel(), wb.StudyPanel(), wb.NewStudyPanel())
+    view = wb.show(wb.BenchmarkPanel(), wb.StudyPanel(), wb.NewStudyPanel())
+    return (view,)
 
 
 @app.cell
 def _():
-    mo.stop(mo.app_meta().mode == "run")  # The app shows only the panels: the cells below need these imports.
+    mo.stop(mo.app_meta().mode == "run")  # The app shows only the panels: the cells below wait for this one.
 
     import tempfile
 
     import priorrec as pr
-    from priorrec.studies.frames import benchmark_frame
 
     mo.md(r"""
-    ## The library calls
+    ## Go on from the panels
 
-    The panels make calls like these. Copy a cell and go on from there.
+    `view` holds the settings above and what they produced, and the cells below read it. marimo runs them again when a
+    control moves; in Jupyter, run them again yourself.
     """)
-    return benchmark_frame, pr, tempfile
+    return pr, tempfile
+
+
+@app.cell
+def _(pr, view):
+    # `view.benchmark` holds the bars of the first panel. Its `model` is a name that `make_model` and `evaluate` take.
+    known = view.benchmark[view.benchmark.model.isin(pr.model_names())]
+    known.nlargest(3, "value").set_index("label")[["value", "low", "high"]].round(3)
 
 
 @app.cell
 def _(pr, tempfile):
-    # `run_study` gives a row for each trial and metric. Each difference is paired with the model's reference arm.
+    # `run_study` gives a row for each trial and metric, as `view.stored_trials` and `view.trials` have them for the
+    # panels above. Each difference is paired with the model's reference arm.
     with tempfile.TemporaryDirectory() as folder:
         trials = pr.run_study("shuffles", folder, size="smoke")
     trials.query("metric == 'ndcg@10' and series == 'markov'").set_index("arm")[["value", "difference"]].round(2)
-
-
-@app.cell
-def _(benchmark_frame):
-    # The stored benchmark and studies are frames too. Here are the logs that `counts` does best on.
-    stored = benchmark_frame().query("protocol == 'default' and model == 'counts' and metric == 'ndcg@10'")
-    stored.nlargest(3, "value").set_index("log")[["value", "low", "high"]].round(3)
 
 
 if __name__ == "__main__":

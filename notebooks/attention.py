@@ -26,48 +26,50 @@ def _():
 
 @app.cell
 def _():
-    wb.show(wb.MaskPanel(), wb.AttentionPanel())
+    view = wb.show(wb.MaskPanel(), wb.AttentionPanel())
+    return (view,)
 
 
 @app.cell
 def _():
-    mo.stop(mo.app_meta().mode == "run")  # The app shows only the panels: the cells below need these imports.
+    mo.stop(mo.app_meta().mode == "run")  # The app shows only the panels: the cells below wait for this one.
 
-    import priorrec as pr
-    from priorrec.models.srpfn.view import prompt_layout
+    import numpy as np
 
     mo.md(r"""
-    ## The library calls
+    ## Go on from the panels
 
-    The panels make calls like these. Copy a cell and go on from there.
+    `view` holds the settings above and what they produced, and the cells below read it. marimo runs them again when a
+    control moves; in Jupyter, run them again yourself.
     """)
-    return pr, prompt_layout
+    return (np,)
 
 
 @app.cell
-def _(prompt_layout):
-    # `prompt_layout` builds a prompt of placeholders with the same code that the model uses.
-    prompt = prompt_layout(examples=1, history_length=2, candidates=2)
-    for label, row in zip(prompt.labels, prompt.mask, strict=True):
-        print(f"{label:>16} {''.join('#' if is_open else '.' for is_open in row)}")
-    return (prompt,)
+def _(np, view):
+    # `view.layout` is the prompt of placeholders above, built by the code that the model uses. These are the rows of
+    # the query, its last block.
+    layout = view.layout
+    for row in np.flatnonzero(layout.blocks == layout.blocks[-1]):
+        print(f"{layout.labels[row]:>16} {''.join('#' if is_open else '.' for is_open in layout.mask[row])}")
+    return (layout,)
 
 
 @app.cell
-def _(prompt):
-    # Every cell has a reason. May the query's last token read the example's first?
-    prompt.reasons[-1, 0]
+def _(layout):
+    # Every cell has a reason. May the query's last token read the prompt's first?
+    layout.reasons[-1, 0]
 
 
 @app.cell
-def _(pr):
-    # `attention` gives [layers, heads, tokens, tokens] for a history. The models `mpt`, `sasrec` and `lm` have it too.
-    model = pr.SRPFN(examples=2).fit(pr.read_log("demo"))
-    history = ["alder-espresso-machine", "alder-coffee-grinder"]
-    weights, labels = model.attention(history)
-    closed = ~model.prompt(history).mask
-    print(f"Layers and heads: {weights.shape[:2]}; the prompt ends with {labels[-1]}")
-    print(f"Weight in a row: {weights.sum(axis=-1).mean():.3f}; on closed cells: {weights[..., closed].sum():.3f}")
+def _(np, view):
+    # `view.weights` is [layers, heads, tokens, tokens]. For SR-PFN, `view.prompt` says what each token is, so we can
+    # ask where the query's history looks.
+    if (prompt := view.prompt) is not None:
+        rows = (prompt.blocks == prompt.blocks[-1]) & (prompt.roles == "history")
+        attention = view.weights[view.layer].mean(axis=0)[rows].mean(axis=0)
+        for role in np.unique(prompt.roles):
+            print(f"{role}: {attention[prompt.roles == role].sum():.0%}")
 
 
 if __name__ == "__main__":

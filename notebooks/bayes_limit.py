@@ -27,50 +27,46 @@ def _():
 
 @app.cell
 def _():
-    wb.show(wb.BayesPanel(), wb.MatrixPanel())
+    view = wb.show(wb.BayesPanel(), wb.MatrixPanel())
+    return (view,)
 
 
 @app.cell
 def _():
-    mo.stop(mo.app_meta().mode == "run")  # The app shows only the panels: the cells below need these imports.
+    mo.stop(mo.app_meta().mode == "run")  # The app shows only the panels: the cells below wait for this one.
 
     import numpy as np
 
-    import priorrec as pr
-    from priorrec.evaluation.bayes import BayesProbe
-
     mo.md(r"""
-    ## The library calls
+    ## Go on from the panels
 
-    The panels make calls like these. Copy a cell and go on from there.
+    `view` holds the settings above and what they produced, and the cells below read it. marimo runs them again when a
+    control moves; in Jupyter, run them again yourself.
     """)
-    return BayesProbe, np, pr
+    return (np,)
 
 
 @app.cell
-def _(pr):
-    # `bayes_gap` measures a checkpoint, the shipped one by default, on chains it has never met. Losses are in nats.
-    figures = pr.bayes_gap(chains=16, length=256, device="cpu")
-    {name: round(figures[name], 2) for name in ("loss", "bayes", "oracle", "gap")}
+def _(np, view):
+    # `view.losses` holds the loss at each position of each chain, in nats, for the settings in `view.prior`.
+    print(view.prior)
+    {name: float(np.round(value, 2)) for name, value in view.losses.summary().items()}
 
 
 @app.cell
-def _(BayesProbe):
-    # A probe loads the checkpoint once. With a larger Dirichlet α, each state has more likely successors.
-    probe = BayesProbe(device="cpu")
-    for alpha in (0.05, 0.5):
-        mean = probe.losses(chains=8, alpha=alpha, length=256).summary()
-        print(f"α = {alpha}: Bayes limit {mean['bayes']:.2f}, MPT {mean['loss']:.2f}")
-    return (probe,)
+def _(np, view):
+    # `view.probe` is the chosen checkpoint, loaded once. With a larger Dirichlet α, each state has more successors.
+    for alpha in np.array([1, 10]) * view.prior.alpha:
+        mean = view.probe.losses(chains=8, alpha=alpha, states=view.prior.states, length=128).summary()
+        print(f"α = {alpha:g}: Bayes limit {mean['bayes']:.2f}, MPT {mean['loss']:.2f}")
 
 
 @app.cell
-def _(np, probe):
+def _(np, view):
     # Both estimates of the transition matrix near the true one as the context grows.
-    for context in (32, 1024):
-        matrices = probe.matrices(context, length=1024)
-        errors = {name: np.nanmean(abs(matrices[name] - matrices["true"]).sum(axis=1)) for name in ("bayes", "model")}
-        print(f"Error of a row after {context} states: Bayes {errors['bayes']:.2f}, MPT {errors['model']:.2f}")
+    matrices = view.matrices
+    errors = {name: np.nanmean(abs(matrices[name] - matrices["true"]).sum(axis=1)) for name in ("bayes", "model")}
+    print(f"Error of a row after {view.context} states: Bayes {errors['bayes']:.2f}, MPT {errors['model']:.2f}")
 
 
 if __name__ == "__main__":

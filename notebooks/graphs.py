@@ -26,54 +26,48 @@ def _():
 
 @app.cell
 def _():
-    wb.show(wb.GraphPanel(), wb.ItemMapPanel())
+    view = wb.show(wb.GraphPanel(), wb.ItemMapPanel())
+    return (view,)
 
 
 @app.cell
 def _():
-    mo.stop(mo.app_meta().mode == "run")  # The app shows only the panels: the cells below need these imports.
+    mo.stop(mo.app_meta().mode == "run")  # The app shows only the panels: the cells below wait for this one.
 
     import priorrec as pr
     from priorrec.data.graph import cooccurrence_graph
-    from priorrec.models.srpfn.factors import Factors
 
     mo.md(r"""
-    ## The library calls
+    ## Go on from the panels
 
-    The panels make calls like these. Copy a cell and go on from there.
+    `view` holds the settings above and what they produced, and the cells below read it. marimo runs them again when a
+    control moves; in Jupyter, run them again yourself.
     """)
-    return Factors, cooccurrence_graph, pr
+    return cooccurrence_graph, pr
 
 
 @app.cell
-def _(cooccurrence_graph, pr):
+def _(cooccurrence_graph, view):
     # A co-occurrence graph is a sparse matrix: the number of users that two items share, from `threshold` up.
-    log = pr.read_log("demo")
-    graph = cooccurrence_graph(log, threshold=3)
+    log = view.log
+    graph = cooccurrence_graph(log, threshold=view.threshold)
     print(f"{graph.shape[0]} items, {graph.nnz // 2:,} edges")
     return graph, log
 
 
 @app.cell
-def _(log, pr):
-    # `describe` gives the figures of SR-PFN's Table 6 for any log, real or synthetic.
-    world = pr.BlockModelPrior(n_items=log.n_items, n_users=log.n_users).sample()
-    for each in (log, world.log):
-        figures = pr.describe(each, threshold=3)["graph"]
+def _(log, pr, view):
+    # `describe` gives the figures of SR-PFN's Table 6 for any log. `view.world` is the synthetic one on the left.
+    for each in (log, view.world.log):
+        figures = pr.describe(each, threshold=view.threshold)["graph"]
         print(f"{each.name}: mean degree {figures['mean_degree']:.1f}, transitivity {figures['transitivity']:.2f}")
 
 
 @app.cell
 def _(graph, log):
-    # Rows and columns are positions in `log.catalog`. These items are most often bought with the espresso machine.
-    shared = graph[log.catalog.positions(["alder-espresso-machine"])].toarray()[0]
-    {log.catalog.titles[item]: int(shared[item]) for item in (-shared).argsort(kind="stable")[:3]}
-
-
-@app.cell
-def _(Factors, log):
-    # The map starts from item vectors: the SVD that SR-PFN reads, or `log.catalog.content_vectors` for text.
-    Factors.of(log.histories, log.n_items, rank=32, seed=0).items.shape
+    # Rows and columns are positions in `log.catalog`. These items share most users with the most popular one.
+    shared = graph[[log.item_counts.argmax()]].toarray()[0]
+    {log.catalog.ids[item]: int(shared[item]) for item in (-shared).argsort(kind="stable")[:3]}
 
 
 if __name__ == "__main__":

@@ -26,52 +26,52 @@ def _():
 
 @app.cell
 def _():
-    wb.show(wb.PretrainPanel())
+    view = wb.show(wb.PretrainPanel())
+    return (view,)
 
 
 @app.cell
 def _():
-    mo.stop(mo.app_meta().mode == "run")  # The app shows only the panels: the cells below need these imports.
+    mo.stop(mo.app_meta().mode == "run")  # The app shows only the panels: the cells below wait for this one.
 
     import tempfile
     from pathlib import Path
 
+    import pandas as pd
+
     import priorrec as pr
-    from priorrec.training.record import Run
 
     mo.md(r"""
-    ## The library calls
+    ## Go on from the panels
 
-    The panels make calls like these. Copy a cell and go on from there.
+    `view` holds the settings above and what they produced, and the cells below read it. marimo runs them again when a
+    control moves; in Jupyter, run them again yourself.
     """)
-    return Path, Run, pr, tempfile
+    return Path, pd, pr, tempfile
+
+
+@app.cell
+def _(pd, view):
+    # `view.run` is the chosen run, and `view.recipe` the new one that the controls describe.
+    pd.DataFrame(view.run.curve).tail() if view.run else view.recipe and view.recipe.prior
 
 
 @app.cell
 def _(Path, pr, tempfile):
     # `pretrain` runs in this process. Settings change the preset's recipe. Give a folder of your own to keep the run.
     scratch = tempfile.TemporaryDirectory()
-    runs = Path(scratch.name)
-    run = pr.pretrain("mpt", runs / "first", "smoke", train={"steps": 40, "device": "cpu"})
+    run = pr.pretrain("mpt", Path(scratch.name) / "first", "smoke", train={"steps": 40, "device": "cpu"})
     print(run.status, "at step", run.curve[-1]["step"])
-    return run, runs
+    return (run,)
 
 
 @app.cell
 def _(pr, run):
-    # The record holds the curve, and the folder is a checkpoint wherever a model's name would do.
+    # The record holds the curve, and the folder is a checkpoint wherever a model's name would do. `wb.Job.pretrain`
+    # takes the same arguments and returns at once; give it a folder in `wb.work_folder() / "runs"` to watch it above.
     first = next(row for row in run.curve if "gap" in row)
     print(f"The Bayes limit is {first['bayes']:.2f} nats.")
     print("The gap has narrowed:", pr.bayes_gap(run.folder, chains=32)["gap"] < first["gap"])
-
-
-@app.cell
-def _(Run, runs):
-    # `Job.pretrain` takes the same arguments and returns at once. Running it again finds the job, and starts no other.
-    # The job has `stop` and `resume`; give it a folder in `wb.work_folder() / "runs"` to watch it in the panel above.
-    job = wb.Job.pretrain("mpt", runs / "second", "smoke", prior={"alpha": 0.5})
-    job.wait()
-    Run.at(job.folder).status
 
 
 if __name__ == "__main__":

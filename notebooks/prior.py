@@ -21,62 +21,53 @@ def _():
 
     A pretrained model knows only the worlds that its prior can make. SR-PFN's users walk a graph of items: **α** is the
     chance to follow an edge rather than restart, and a small **γ** makes a few items far more attractive than the rest.
-    Slide them until the blue curve lies on the real one, or press Match.
+    Slide γ and the spread until the blue curve lies on the real one, or press Match.
     """)
 
 
 @app.cell
 def _():
-    wb.show(wb.PriorPanel())
+    view = wb.show(wb.PriorPanel(), wb.CoveragePanel())
+    return (view,)
 
 
 @app.cell
 def _():
-    mo.stop(mo.app_meta().mode == "run")  # The app shows only the panels: the cells below need these imports.
+    mo.stop(mo.app_meta().mode == "run")  # The app shows only the panels: the cells below wait for this one.
 
     import priorrec as pr
     from priorrec.data.skew import log_statistics
-    from priorrec.priors.reference import real_statistics
 
     mo.md(r"""
-    ## The library calls
+    ## Go on from the panels
 
-    The panels make calls like these. Copy a cell and go on from there.
+    `view` holds the settings above and what they produced, and the cells below read it. marimo runs them again when a
+    control moves; in Jupyter, run them again yourself.
     """)
-    return log_statistics, pr, real_statistics
+    return log_statistics, pr
 
 
 @app.cell
-def _(pr):
-    # A prior is a frozen set of settings: `follow` is α and `degree_exponent` is γ. A world holds an ordinary log.
-    prior = pr.BlockModelPrior(n_items=1000, n_users=4000, follow=0.5, degree_exponent=2.5)
-    world = prior.sample(seed=0)
-    world.log
-    return (prior,)
+def _(log_statistics, view):
+    # `view.prior` is the prior on the sliders: `follow` is α and `degree_exponent` is γ. A world holds an ordinary log.
+    world = view.prior.sample(seed=0)
+    print(f"α = {view.prior.follow}, γ = {view.prior.degree_exponent}: {world.log}")
+    print(f"Head fraction {log_statistics(world.log).head_fraction:.2f}, against {view.target.head_fraction:.2f}")
+    return (world,)
 
 
 @app.cell
-def _(log_statistics, prior):
-    # The same statistics serve synthetic and real logs. As γ grows, the top tenth of the items gets fewer events.
-    for gamma in (2.0, 3.0, 5.0):
-        statistics = log_statistics(prior.replace(degree_exponent=gamma).sample().log)
-        print(f"γ = {gamma}: head fraction {statistics.head_fraction:.2f}")
-
-
-@app.cell
-def _(pr, real_statistics):
-    # `fit_prior` takes a log, or the stored statistics of a real one, and finds settings whose worlds look like it.
-    fit = pr.fit_prior(real_statistics()["lastfm"])
-    fit.to_frame()[["statistic", "target", "matched"]].round(2)
-
-
-@app.cell
-def _(pr, prior):
+def _(pr, world):
     # Any model runs on a synthetic log, so you can test a setting: the higher α, the more the last item tells.
-    for alpha in (0.1, 0.9):
-        sparse = prior.replace(follow=alpha, mean_degree=8).sample().log
-        hits = pr.evaluate(sparse, ["markov", "pop"]).to_frame()["hr@10"]
-        print(f"α = {alpha}: HR@10 of markov {hits['markov']:.2f}, of pop {hits['pop']:.2f}")
+    pr.evaluate(world.log, ["markov", "pop"]).to_frame()[["hr@10"]].round(2)
+
+
+@app.cell
+def _(pr, view):
+    # Code can move the controls too: try `view.set(follow=0.9)` or `view.set(prior=pr.MarkovPrior())`. To pretrain on
+    # what the sliders say, call this function. The Pretrain page shows the run.
+    def pretrain_on_it(name):
+        return pr.pretrain("srpfn", wb.work_folder() / "runs" / name, "smoke", prior=view.prior)
 
 
 if __name__ == "__main__":

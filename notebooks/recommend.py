@@ -27,60 +27,55 @@ def _():
 
 @app.cell
 def _():
-    wb.show(wb.LogPanel(), wb.RecommendPanel(), wb.ComparePanel())
+    view = wb.show(wb.LogPanel(), wb.RecommendPanel(), wb.ItemPanel(), wb.BacktestPanel(), wb.ComparePanel())
+    return (view,)
 
 
 @app.cell
 def _():
-    mo.stop(mo.app_meta().mode == "run")  # The app shows only the panels: the cells below need these imports.
+    mo.stop(mo.app_meta().mode == "run")  # The app shows only the panels: the cells below wait for this one.
 
     import priorrec as pr
 
     mo.md(r"""
-    ## The library calls
+    ## Go on from the panels
 
-    The panels make calls like these. Copy a cell and go on from there.
+    `view` holds the settings above and what they produced, and the cells below read it. marimo runs them again when a
+    control moves; in Jupyter, run them again yourself.
     """)
     return (pr,)
 
 
 @app.cell
-def _(pr):
-    # `read_log` takes a path, a data frame or the name of a data set. Add `items="products.csv"` for titles and text.
-    log = pr.read_log("demo")
-    log
-    return (log,)
+def _(pr, view):
+    # `view.log` is the chosen log. To use one of your own, pass it or a data frame: `view.set(log=frame)`.
+    log = view.log
+    model = view.model or pr.make_model("pop").fit(log)  # `view.model` is None while it waits for the Fit button.
+    model
+    return log, model
 
 
 @app.cell
-def _(log, pr):
+def _(log, model):
     # Every model has the same methods. Leave the users out to recommend for everyone.
-    model = pr.EvidencePFN().fit(log)
-    model.recommend(["u1"], k=1)[["user_id", "item_id", "rank"]]
-    return (model,)
+    model.recommend(log.user_ids[:2], k=1)[["user_id", "item_id", "rank"]]
 
 
 @app.cell
-def _(model):
-    # Someone who is not in the log is a list of item ids, oldest first.
-    history = ["alder-turntable", "alder-espresso-machine"]
+def _(log, model):
+    # Someone who is not in the log is a list of item ids, oldest first. `explain` says how far a score would fall
+    # without each of them, and without each signal.
+    history = log.catalog.ids[log.histories[0][:2]]
     best = model.recommend(history=history, k=1).item_id[0]
-    best
-    return best, history
-
-
-@app.cell
-def _(best, history, model):
-    # `explain` says how far the score would fall without each history item, and without each signal.
     reasons = model.explain(best, history=history)
-    reasons[reasons.kind == "history"].name.tolist()
+    best, reasons[reasons.kind == "history"].name.tolist()
 
 
 @app.cell
 def _(log, pr):
-    # `evaluate` holds out each user's last event. Show `evaluation` itself for intervals and timings.
-    evaluation = pr.evaluate(log, ["evidence", "counts", "pop"])
-    evaluation.to_frame()[["ndcg@10"]].round(2)
+    # `evaluate` holds out each user's last event. After a press of their buttons, the panels' own results are
+    # `view.evaluation` and `view.backtest`, and every table is in `view.tables`.
+    pr.evaluate(log, ["counts", "pop"]).to_frame()[["ndcg@10"]].round(2)
 
 
 if __name__ == "__main__":

@@ -1,47 +1,68 @@
-"""Reading a workbench board as a user would read its page."""
+"""Using a workbench view as a user would use its page."""
 
 import html
 import re
 import time
 
-import plotly.graph_objects as go
-
-from priorrec_workbench.blocks import Row
-
-
-def _flat(blocks):
-    for block in blocks:
-        yield from _flat(block.blocks) if isinstance(block, Row) else [block]
+from priorrec_workbench import wire
+from priorrec_workbench.blocks import flat
+from priorrec_workbench.board import Board
+from priorrec_workbench.view import View
+from priorrec_workbench.workspace import upload_path
 
 
-def figures(board):
-    return [block for card in board.cards for block in _flat(card.blocks) if isinstance(block, go.Figure)]
+def view_with(*panels, **settings):
+    return View(Board([panel() if isinstance(panel, type) else panel for panel in panels], settings).open())
 
 
-def text_of(board, tags=False):
-    markup = " ".join(block for card in board.cards for block in _flat(card.blocks) if isinstance(block, str))
+def text_of(view, tags=False):
+    view.board.wait()
+    shown = [getattr(block, "markup", block) for card in view.board.sheet.cards for block in flat(card.blocks)]
+    markup = " ".join(block for block in shown if isinstance(block, str))
     return markup if tags else html.unescape(re.sub("<.*?>", " ", markup))
 
 
-def tile(board, name):
-    found = re.search(f"<span>{name}</span><b>(.*?)</b>", text_of(board, tags=True))
+def tile(view, name):
+    """Its figure, and the remark below."""
+    found = re.search(f"<span>{name}</span><b>(.*?)</b><small.*?>(.*?)</small>", text_of(view, tags=True))
+    return found and found.groups()
+
+
+def control(view, key):
+    view.board.wait()
+    found = view.board.sheet.find(key)
     return found and found[1]
 
 
-def errors(board):
-    return [card.error for card in board.cards if card.error]
+def errors(view):
+    """As the browser gets them, by the control that each stands beside; "" for the card."""
+    view.board.wait()
+    cards = [wire.card(card, {}, view.board.sheet.refusal, None, []) for card in view.board.sheet.cards]
+    found = [(each.get("key", ""), each["error"]) for card in cards for each in [card, *card["controls"]]]
+    return {key: message for key, message in found if message}
 
 
-def tick_until(board, condition, seconds=120):
+def move(view, key, value):
+    assert control(view, key), f"{key} is not on show"
+    view.board.enter(key, value)
+    view.board.wait()
+
+
+def upload(view, key, name, content):
+    path = upload_path(name)
+    path.write_bytes(content)
+    move(view, key, path)
+
+
+def wait_until(view, condition, seconds=300):
+    """Refresh, as the browser does while a job runs."""
     deadline = time.monotonic() + seconds
     while not condition():
-        assert time.monotonic() < deadline, f"Still waiting. The page says: {errors(board)} {text_of(board)}"
-        time.sleep(0.05)
-        board.tick()
+        assert time.monotonic() < deadline, f"Still waiting. The page says: {errors(view)} {text_of(view)}"
+        time.sleep(0.1)
+        view.board.refresh()
+        view.board.wait()
 
 
-def press(board, key):
-    """Press a button and wait for its action."""
-    assert any(control.key == key and control.enabled for card in board.cards for control in card.controls)
-    board.change(key)
-    tick_until(board, lambda: not any(card.task for card in board.cards))
+def is_live(view):
+    return any(card.live for card in view.board.sheet.cards)

@@ -1,17 +1,14 @@
 import numpy as np
 import pytest
 
-from priorrec_workbench import logs
-
 HOSTILE_TITLE = "<img src=x onerror=window.hacked=1> $5 or $6"
 
 
 @pytest.fixture(autouse=True)
 def work(tmp_path, monkeypatch):
-    """An empty work folder, no real logs, and no file opened before."""
+    """An empty work folder, and no real logs."""
     monkeypatch.setenv("PRIORREC_WORK", str(tmp_path / "work"))
     monkeypatch.delenv("PRIORREC_DATA", raising=False)
-    monkeypatch.setattr(logs, "_opened", {})
     return tmp_path / "work"
 
 

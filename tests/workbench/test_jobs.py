@@ -1,58 +1,113 @@
-"""Work in other processes and threads."""
+"""Work in other processes, and the pages that watch it."""
 
 import os
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+import torch
 
-from board_support import errors, figures, press, text_of, tick_until, tile
-from priorrec.progress import progress
+import priorrec as pr
+import priorrec_workbench as wb
+from board_support import control, errors, is_live, move, text_of, tile, view_with, wait_until
 from priorrec.storage import write_json
-from priorrec_workbench import blocks
-from priorrec_workbench.board import Board
-from priorrec_workbench.controls import Button, Slider
+from priorrec_workbench import runs
 from priorrec_workbench.jobs import Job
-from priorrec_workbench.pages import board_of
-from priorrec_workbench.panel import Panel
-from priorrec_workbench.panels.studies import NewStudyPanel
-from priorrec_workbench.work import Cached
+from priorrec_workbench.pages import view_of
+
+no_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
 
 
-def test_a_folder_gets_one_job_whose_checkpoint_serves_the_other_pages(work):
-    folder = work / "runs" / "mine"
+def brief_run(name, **train):
+    return pr.pretrain("mpt", runs.folder_of(name), "smoke", train={"steps": 10, "device": "cpu"} | train)
+
+
+def test_a_folder_gets_one_job_whose_checkpoint_opens_on_its_own_settings_elsewhere(work):
+    folder, prior = work / "runs" / "mine", {"alpha": 0.37, "states": 7}
 
     def start(_):
-        return Job.pretrain("mpt", folder, "smoke", prior={"states": 3}, train={"steps": 10}).record["pid"]
+        return Job.pretrain("mpt", folder, "smoke", prior=prior, train={"steps": 10}).record["pid"]
 
     with ThreadPoolExecutor(4) as pool:
         (pid,) = set(pool.map(start, range(4)))
-    board = board_of("pretrain").open()
-    assert board.settings["run"] == "mine"
-    tick_until(board, lambda: not board.needs_ticks)
-    assert (tile(board, "Status"), tile(board, "Step")) == ("Finished", "10")
-    assert "Bayes limit" in [trace.name for trace in figures(board)[0].data]
-    assert start(None) == pid
+    view = view_of("pretrain")
+    assert view["run"] == "mine" and view.run.folder == folder
+    wait_until(view, lambda: not is_live(view))
+    assert (tile(view, "Status")[0], tile(view, "Step")[0]) == ("Finished", "10")
+    assert tile(view, "Bayes gap")[1] == f"standard error {view.run.curve[-1]['gap_error']:.3f}"
+    assert start(None) == pid and control(view, "resume") is None
 
-    bayes = board_of("bayes_limit", checkpoint="mpt (mine)").open()
-    assert errors(bayes) == [] and bayes.settings["states"] == 3
-    assert board_of("recommend", model="mpt (mine)").open().settings["model"] == "mpt (mine)"
-
-
-@pytest.mark.parametrize(("key", "text"), [("steps", "many"), ("changes", "colour=red"), ("changes", "a='b")])
-def test_a_bad_setting_starts_nothing(key, text, work):
-    board = board_of("pretrain").open()
-    board.change(key, text)
-    press(board, "start")
-    assert len(errors(board)) == 1 and "went wrong" not in errors(board)[0]
-    assert not work.exists()
+    bayes = view_of("bayes_limit", length=16)
+    bayes.set(states=64)
+    move(bayes, "checkpoint", "mpt (mine)")
+    assert errors(bayes) == {} and bayes.prior.to_dict() == prior | {"length": 32}
+    assert max(control(bayes, "states").values) <= 32
+    assert bayes.losses.summary()["gap"] == pytest.approx(pr.bayes_gap(folder)["gap"], abs=0.05)
+    assert view_with(wb.BayesPanel, checkpoint=view.run).prior == bayes.prior
+    assert view_with(wb.RecommendPanel, model="mpt (mine)")["model"] == "mpt (mine)"
 
 
-def test_a_job_that_fails_says_why(work):
+@pytest.mark.parametrize(
+    ("key", "text", "cause"),
+    [
+        ("steps", "many", "whole number"),
+        ("states", "900", "width"),
+        ("alpha", "-1", "at least"),
+        ("run_name", "../up", "cannot be a name"),
+        ("changes", "alpha=0.5", "Did you mean prior.alpha=0.5?"),
+        ("changes", "a='b", "cannot be read"),
+        pytest.param("changes", "train.device=cuda", "No CUDA device", marks=no_gpu),
+    ],
+)
+def test_a_bad_setting_is_refused_beside_its_field_and_starts_nothing(key, text, cause, work):
+    move(view_of("pretrain"), key, text)
+    view = view_of("pretrain")
+    assert list(errors(view)) == [key] and cause in errors(view)[key]
+    with pytest.raises(pr.InputError):
+        view.press("start")
+    assert not (work / "runs").exists()
+
+
+def test_runs_show_their_settings_overlay_their_curves_and_can_be_removed():
+    brief_run("slow", learning_rate=0.001), brief_run("usual")
+    view = view_of("pretrain", run="slow", beside=["usual"])
+    assert [trace.name for trace in view.figures[0].data] == ["slow", "usual"]
+    assert view.tables["run-settings"].set_index("Setting").loc["train.learning_rate"].tolist() == ["0.001", "0.005"]
+    view.press("remove")
+    assert [folder.name for folder in runs.run_folders()] == ["usual"] and errors(view) == {}
+    move(view, "run_name", "usual")
+    assert "already a run" in errors(view)["run_name"]
+
+
+def test_a_diverged_run_is_neither_offered_nor_resumed():
+    brief_run("wild", learning_rate=5.0).update(status="stopped")
+    view = view_of("pretrain", run="wild")
+    assert tile(view, "Status")[0] == "Diverged" and control(view, "resume") is None
+    assert (
+        "is offered" not in text_of(view)
+        and "mpt (wild)" not in control(view_with(wb.ItemPanel, model="pop"), "model").by_label
+    )
+
+
+def test_a_killed_gpu_run_says_what_was_saved_and_resumes_on_the_cpu():
+    run = brief_run("cut")
+    for path in run.folder.glob("checkpoint*"):
+        path.unlink()
+    recipe = run.info["recipe"]
+    run.update(status="running", recipe=recipe | {"train": recipe["train"] | {"device": "cuda"}})
+    view = view_of("pretrain", run="cut", device="cpu")
+    assert "killed after step 10. Nothing was saved, so Resume starts from step 0." in text_of(view)
+    view.press("resume")
+    assert tile(view, "Status")[0] != "Starting" or tile(view, "Step") is None
+    wait_until(view, lambda: not is_live(view))
+    assert tile(view, "Status")[0] == "Finished" and run.info["recipe"]["train"]["device"] == "cpu"
+
+
+def test_a_job_that_cannot_succeed_says_why_and_has_no_resume(work):
     Job(work / "runs" / "bad").start(["pretrain", "mpt", "--no-such-option"]).wait()
-    board = board_of("pretrain", run="bad").open()
-    assert tile(board, "Status") == "Failed" and "--no-such-option" in text_of(board)
+    view = view_of("pretrain", run="bad")
+    assert tile(view, "Status")[0] == "Failed" and "--no-such-option" in text_of(view)
+    assert control(view, "resume") is None
 
 
 def test_a_reused_process_id_is_not_taken_for_the_job(tmp_path):
@@ -62,75 +117,10 @@ def test_a_reused_process_id_is_not_taken_for_the_job(tmp_path):
         assert Job(tmp_path).running == running
 
 
-def test_a_study_runs_on_the_users_file(shop):
-    board = Board([NewStudyPanel()]).open()
-    board.change("path", str(shop))
-    press(board, "start")
-    tick_until(board, lambda: not board.needs_ticks)
-    assert errors(board) == [] and "9 of 9 trials" in text_of(board) and "200 users" in text_of(board)
-
-
-def test_a_slow_button_reports_progress_leaves_the_page_working_and_can_be_cancelled():
-    gate, done = threading.Event(), []
-
-    def work(settings):
-        for step in progress(range(4), "Counting"):
-            if step == 1:
-                gate.wait(30)
-            done.append(step)
-
-    class Slow(Panel):
-        title = "Slow"
-
-        def controls(self, settings):
-            yield Slider("n", "n", [1, 2], default=1)
-            yield Button("go", "Go", action=work)
-
-        def draw(self, settings):
-            yield blocks.tiles({"n": str(settings["n"])})
-
-    board = Board([Slow()]).open()
-    card = board.cards[0]
-    board.change("go")
-    board.change("go")
-    tick_until(board, lambda: card.task.status == ("Counting", 0.25))
-    board.change("n", 2)
-    assert tile(board, "n") == "2"
-    board.cancel(card)
-    gate.set()
-    tick_until(board, lambda: card.task is None)
-    assert done == [0, 1] and errors(board) == []
-
-
-def test_ticks_spare_a_waiting_page_and_show_a_result_at_once(monkeypatch):
-    monkeypatch.setattr("priorrec_workbench.board.REFRESH", 3600)
-    gate, drawings = threading.Event(), []
-
-    class Slow(Panel):
-        title = "Slow"
-
-        def controls(self, settings):
-            yield Button("go", "Go", action=lambda _: {"answer": gate.wait(30)})
-
-        def draw(self, settings):
-            yield blocks.tiles({"answer": str(settings.get("answer"))})
-
-    board = Board([Slow()]).open()
-    board.change("go")
-    board.on_update = lambda: drawings.append(tile(board, "answer"))
-    board.tick()
-    gate.set()
-    board.cards[0].task.outcome.result(30)
-    board.tick()
-    assert drawings == ["True"]
-
-
-def test_the_cache_shares_work_and_forgets_the_least_recent():
-    calls = []
-    cached = Cached(lambda key: calls.append(key) or threading.Event().wait(0.02), size=2)
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(cached, "aaaa"))
-    for key in "bac":
-        cached(key)
-    assert calls == ["a", "b", "c"]
-    assert [cached.holds(key) for key in "abc"] == [True, False, True]
+def test_a_study_runs_on_the_users_file_and_has_a_choice_of_metric(shop):
+    view = view_with(wb.NewStudyPanel, log=shop)
+    view.press("start")
+    wait_until(view, lambda: not is_live(view))
+    assert errors(view) == {} and "9 of 9 trials" in text_of(view) and "200 users" in text_of(view)
+    move(view, "job_metric", "hr@1")
+    assert "HR@1" in view.tables["shuffles"]

@@ -1,4 +1,7 @@
-"""priorrec's experiments as live panels, for marimo and for Jupyter: `wb.show(wb.MaskPanel())`.
+"""priorrec's experiments as live panels, for marimo and for Jupyter: `view = wb.show(wb.PriorPanel())`.
+
+panels/ -> sheet (one drawing) -> board (its changes) -> view (for cells), and wire -> widget -> frontend/ (the page).
+The work folder: workspace, remembered (settings), log_files, saved_priors, models, jobs and runs.
 
 Names load on first use, so that a page imports only what it draws.
 """
@@ -8,7 +11,8 @@ from typing import Any
 
 from priorrec_workbench.panels import PANELS
 
-_PUBLIC = {"show": "shells", "navigation": "pages", "Panel": "panel", "Job": "jobs", "work_folder": "workspace"}
+_PUBLIC = {"show": "showing", "navigation": "pages", "Panel": "panel", "Job": "jobs", "work_folder": "workspace"}
+_PUBLIC |= {"View": "view", "Made": "blocks"}
 _PUBLIC |= {name: f"panels.{module}" for page in PANELS.values() for name, module in page.items()}
 __all__ = list(_PUBLIC)
 

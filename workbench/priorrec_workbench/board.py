@@ -1,170 +1,232 @@
-"""The state of some panels on a page. A shell shows its cards and passes on what the user does."""
+"""The state of some panels. Changes are drawn in turn on a thread, so that the page stays free to cancel them."""
 
-import concurrent.futures
 import contextlib
-import logging
+import json
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from concurrent.futures import Future
+from dataclasses import dataclass, field
 from typing import Any
 
 from priorrec.errors import InputError
-from priorrec_workbench.blocks import Block, note, progress_bar
-from priorrec_workbench.controls import Button, Control, Settings
+from priorrec_workbench import remembered
+from priorrec_workbench.controls import Button, Settings, Slider
 from priorrec_workbench.panel import Panel
-from priorrec_workbench.wording import in_page_terms
-from priorrec_workbench.work import Task, listening
+from priorrec_workbench.sheet import Card, Sheet
+from priorrec_workbench.work import Task
 
-PATIENCE = 0.3  # Seconds before work earns a progress bar, and between updates of one.
-REFRESH = 1.0  # Seconds between drawings of a page on which work goes on.
-CANCEL = Button("cancel", "Cancel")
+REPORT_SECONDS = 0.25  # Between two reports of progress.
 
 
 @dataclass(eq=False)
-class Card:
-    """One panel as it was last drawn."""
-
-    panel: Panel
-    controls: list[Control] = field(default_factory=list)
-    values: Settings = field(default_factory=dict)  # Of those controls; the board's may have moved on.
-    blocks: list[Block] = field(default_factory=list)
-    error: str = ""
-    live: bool = False
-    task: Task | None = None
-    status: tuple[str, float | None] | None = ("Loading", None)
-
-    @property
-    def shown_controls(self) -> list[Control]:
-        if self.task is None:
-            return self.controls
-        return [*(replace(each, enabled=False) if isinstance(each, Button) else each for each in self.controls), CANCEL]
-
-    @property
-    def notices(self) -> Sequence[Block]:
-        status = self.task.status if self.task else self.status
-        if self.task and self.task.cancelled:
-            status = ("Cancelling", None)
-        return ([progress_bar(*status)] if status else []) + ([note(self.error, "error")] if self.error else [])
+class _Step:
+    change: Callable[[Sheet], None]
+    entered: Settings = field(default_factory=dict)  # Shown on the controls until the step is drawn.
+    by_user: bool = True  # Only what the user does is kept in the work folder.
+    outcome: Future[None] = field(default_factory=Future)
 
 
 class Board:
     def __init__(self, panels: Sequence[Panel], settings: Mapping[str, Any] | None = None) -> None:
-        self.cards = [Card(panel) for panel in panels]
-        self.settings: Settings = dict(settings or {})
-        self.on_update: Callable[[], None] = lambda: None
+        self.sheet = Sheet([Card(panel) for panel in panels])
+        self.given = {key: value for panel in panels for key, value in panel.given.items()} | dict(settings or {})
+        self.tasks: dict[int, Task] = {}  # The work of buttons, by the place of their card.
+        self.trouble = ""  # Why settings cannot be kept.
+        self.on_update: Callable[[], None] = lambda: None  # Something to show has changed.
+        self.observers: list[Callable[[], None]] = []  # The settings or their results have changed, and are drawn.
+        self._steps: deque[_Step] = deque()
+        self._draft: Sheet | None = None
+        self._worker: Task | None = None
+        self._shared: Settings = {}
+        self._reported = 0.0
         self._lock = threading.RLock()
-        self._refreshed = time.monotonic()
 
     @property
-    def needs_ticks(self) -> bool:
-        return any(card.live or card.task for card in self.cards)
+    def shown(self) -> tuple[list[Card], Settings, dict[int, Task]]:
+        """The cards, the values that wait to be drawn, and the work that goes on in each card."""
+        with self._lock:
+            entered = {key: value for step in self._steps for key, value in step.entered.items()}
+            if self._draft and self._worker and (self._steps[0].by_user or self._worker.has_reported):
+                return list(self._draft.cards), entered, self.tasks | {self._draft.at: self._worker}
+            return list(self.sheet.cards), entered, dict(self.tasks)
 
     def open(self) -> "Board":
-        """Show the empty cards, then draw them."""
-        with self._lock:
-            self.on_update()
-            self._redraw(self.cards[0])
-            self.on_update()
+        """Draw the panels as the user left them, but for the settings given."""
+
+        def start(sheet: Sheet) -> None:
+            with self._noting_trouble():
+                remembered.restore(sheet)
+                self._shared = remembered.shared_values()
+            sheet.assign(self.given)
+
+        self._finish(_Step(start, by_user=False))
         return self
 
-    def change(self, key: str, value: Any = None) -> None:
-        """The user set a control, or pressed a button."""
-        with self._lock:
-            for card in self.cards:
-                if control := next((each for each in card.controls if each.key == key), None):
-                    self._press(card, control) if isinstance(control, Button) else self._set(card, control, value)
-            self.on_update()
+    def assign(self, values: Mapping[str, Any]) -> None:
+        """Set controls from code, and wait until they are drawn. A value that is refused changes nothing."""
 
-    def cancel(self, card: Card) -> None:
-        with self._lock:
-            if card.task:
-                card.task.cancelled = True
-            self.on_update()
+        def change(sheet: Sheet) -> None:
+            known = set(sheet.settings)
+            sheet.assign(values)
+            sheet.redraw()
+            if unknown := [key for key in sheet.unclaimed if key not in known]:
+                raise InputError(f"There is no setting {unknown[0]!r}. See view.settings for their names.")
+            sheet.at = len(sheet.cards)
 
-    def tick(self) -> None:
-        """Collect finished tasks and draw live panels again: at once if some work has ended, else now and then."""
+        self._finish(_Step(change))
+
+    def enter(self, key: str, value: Any) -> None:
+        """The user moved a control. Of the stops that a slider passes during one drawing, only the last is drawn."""
         with self._lock:
-            if time.monotonic() - self._refreshed < REFRESH and not any(map(self._has_ended, self.cards)):
+            found = self.sheet.find(key)
+            if found and isinstance(found[1], Slider) and len(self._steps) > 1 and key in self._steps[-1].entered:
+                self._steps.pop()
+            self._submit(_Step(lambda sheet: sheet.enter(key, value), {key: value}))
+
+    def press(self, key: str) -> None:
+        self._submit(_Step(lambda sheet: self._start_task(sheet, key), by_user=False))
+
+    def refresh(self) -> None:
+        """Take up what other pages and running jobs have changed."""
+
+        def follow(sheet: Sheet) -> None:
+            with self._noting_trouble():
+                before, self._shared = self._shared, remembered.shared_values()
+                for key in {*before, *self._shared} - set(self.given):
+                    if before.get(key) != self._shared.get(key):
+                        sheet.settings[key] = self._shared.get(key)
+
+        if not self._steps:
+            self._submit(_Step(follow, by_user=False))
+
+    def reset(self) -> None:
+        """Back to the defaults and the settings given. Files, saved priors and models stay."""
+
+        def clear(sheet: Sheet) -> None:
+            with self._noting_trouble():
+                remembered.forget(sheet)
+            sheet.cards = [Card(card.panel) for card in sheet.cards]
+            sheet.settings, sheet.scopes, sheet.refusal = {}, {}, None
+            sheet.assign(self.given)
+
+        self._submit(_Step(clear, by_user=False))
+
+    def cancel(self, at: int) -> None:
+        """Give up the work of a card at once, and put its control back. The thread ends at its next report."""
+        with self._lock:
+            if self._worker and self._draft and self._draft.at == at:
+                self._worker.cancel()
+                self._steps.popleft().outcome.set_result(None)
+                self._draft = None
+                self._worker = Task(self._work, self._report) if self._steps else None
+            elif task := self.tasks.pop(at, None):
+                task.cancel()
+        self.on_update()
+
+    def wait(self, for_buttons: bool = False) -> None:
+        """Until every change so far is drawn."""
+        while True:
+            with self._lock:
+                tasks = [self._worker, *(self.tasks.values() if for_buttons else ())]
+            if not any(task.wait() for task in tasks if task) and self._worker is tasks[0]:
                 return
-            for card in self.cards:
-                if card.task and card.task.outcome.done():
-                    self._collect(card, card.task)
-                elif card.live:
-                    self._draw(card, keep_error=True)
+
+    def _finish(self, step: _Step) -> None:
+        self._submit(step)
+        self.wait()
+        step.outcome.result()
+
+    def _submit(self, step: _Step) -> None:
+        with self._lock:
+            self._steps.append(step)
+            if len(self._steps) == 1:
+                self._worker = Task(self._work, self._report)
+
+    def _work(self, task: Task) -> None:
+        """Draw the steps until none is left. A step stays in the queue while it is drawn."""
+        first, more = self.sheet, True
+        while more:
+            with self._lock:
+                step, before = self._steps[0], self.sheet
+                draft = self._draft = before.copy()
             self.on_update()
-            self._refreshed = time.monotonic()
+            refusal = None
+            try:
+                step.change(draft)
+                draft.redraw(self._pause)
+            except Exception as error:
+                draft, refusal = before, error
+            with self._lock:
+                task.check()
+                self.sheet, self._draft = draft, None
+                if step.by_user and not refusal:
+                    with self._noting_trouble():
+                        remembered.keep(before, draft)
+                        self._shared = remembered.shared_values()
+                self._steps.popleft()
+                more = bool(self._steps)
+            step.outcome.set_exception(refusal) if refusal else step.outcome.set_result(None)
+        self.on_update()
+        if first.scopes and _differ(first, self.sheet):
+            for observer in list(self.observers):
+                observer()
 
-    def _has_ended(self, card: Card) -> bool:
-        try:
-            return bool(card.task and card.task.outcome.done()) or (card.live and not card.panel.is_live(self.settings))
-        except Exception:
-            return True  # Drawing the card reports it.
-
-    def _set(self, card: Card, control: Control, value: Any) -> None:
-        self.settings[control.key] = card.values[control.key] = value
-        self._apply(card, lambda: control.action and control.action(self.settings))
-
-    def _press(self, card: Card, button: Button) -> None:
-        if card.task or not button.enabled:
+    def _start_task(self, sheet: Sheet, key: str) -> None:
+        at, button = sheet.find(key) or (0, None)
+        sheet.at = len(sheet.cards)  # Nothing needs drawing yet.
+        if not isinstance(button, Button) or not button.enabled or at in self.tasks:
             return
-        settings = dict(self.settings)  # The user may move other controls while the task runs.
-        card.error, card.task = "", Task("Working", lambda: button.action and button.action(settings))
-        if concurrent.futures.wait([card.task.outcome], PATIENCE).done:
-            self._collect(card, card.task)
+        sheet.refusal = None
+        settings = dict(sheet.settings)  # The user may move other controls while the task runs.
 
-    def _collect(self, card: Card, task: Task) -> None:
-        card.task = None
-        self._apply(card, task.outcome.result)
+        def act(task: Task) -> None:
+            outcome: Future[Any] = Future()
+            try:
+                outcome.set_result(button.action and button.action(settings))
+            except Exception as error:
+                outcome.set_exception(error)
+            with self._lock:
+                task.check()
+                self._submit(_Step(lambda sheet: collect(sheet, outcome)))
 
-    def _apply(self, card: Card, find_changes: Callable[[], Any]) -> None:
-        card.error = ""
-        with _reporting_errors(card):
-            self.settings.update(find_changes() or {})
-        self._redraw(card, keep_error=True)
+        def collect(sheet: Sheet, outcome: Future[Any]) -> None:
+            self.tasks.pop(at, None)
+            sheet.at, sheet.presses = at, sheet.presses + 1
+            sheet.apply(key, outcome.result)
 
-    def _redraw(self, first: Card, keep_error: bool = False) -> None:
-        """Draw a card and those after it, which may read its settings. An error is shown once."""
-        errors = set()
-        for card in self.cards[self.cards.index(first) :]:
-            self._draw(card, keep_error and card is first)
-            if card.error in errors:
-                card.error, card.blocks = "", [note("Put right the problem above to see this.", "prompt")]
-            elif card.error:
-                errors.add(card.error)
+        with self._lock:
+            self.tasks[at] = Task(act, self._report)
 
-    def _draw(self, card: Card, keep_error: bool) -> None:
-        controls: list[Control] = []
-        blocks: list[Block] = []
-        card.error, card.live = card.error if keep_error else "", False
-        with _reporting_errors(card), listening(self._announcer(card)):
-            for control in card.panel.controls(self.settings):
-                self.settings[control.key] = control.settle(self.settings.get(control.key))
-                controls.append(control)
-            card.live = card.panel.is_live(self.settings)
-            blocks.extend(card.panel.draw(self.settings))
-        card.controls, card.blocks, card.status = controls, blocks, None
-        card.values = {control.key: self.settings[control.key] for control in controls}
+    def _pause(self) -> bool:
+        self.on_update()
+        return len(self._steps) > 1
 
-    def _announcer(self, card: Card) -> Callable[[str, float | None], None]:
-        """Shows what a slow drawing is waiting for. A new step shows at once; progress within it, now and then."""
-        shown, thread = time.monotonic(), threading.current_thread()
+    def _report(self, is_new: bool) -> None:
+        if is_new or time.monotonic() - self._reported > REPORT_SECONDS:
+            self._reported = time.monotonic()
+            self.on_update()
 
-        def announce(text: str, share: float | None) -> None:
-            nonlocal shown
-            if threading.current_thread() is thread and (share is None or time.monotonic() - shown > PATIENCE):
-                card.status, shown = (text, share), time.monotonic()
-                self.on_update()
-
-        return announce
+    @contextlib.contextmanager
+    def _noting_trouble(self) -> Iterator[None]:
+        """A work folder that cannot be read or written must not stop the panels."""
+        try:
+            yield
+            self.trouble = ""
+        except (InputError, OSError) as error:
+            self.trouble = f"Settings are not being kept. {error}"
 
 
-@contextlib.contextmanager
-def _reporting_errors(card: Card) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, OSError) as error:
-        card.error = in_page_terms(str(error))
-    except Exception as error:
-        logging.getLogger(__name__).exception("The panel '%s' failed", card.panel.title)
-        card.error = f"Something went wrong in the workbench ({type(error).__name__}: {error}). Please report it."
+def _differ(before: Sheet, after: Sheet) -> bool:
+    """Whether a setting has another value, a button has done its work, or a job has ended."""
+
+    def state(sheet: Sheet) -> object:
+        return sheet.presses, [card.live for card in sheet.cards], [_identity(card.values) for card in sheet.cards]
+
+    return state(before) != state(after)
+
+
+def _identity(values: Settings) -> str:
+    """A value that is not plain data, such as a log, counts as the same only if it is the same object."""
+    return json.dumps(values, default=id)

@@ -1,5 +1,7 @@
 """A panel's settings, described without reference to any front end."""
 
+import math
+import numbers
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,19 +21,43 @@ class Control:
     default: Any = field(default=None, kw_only=True)
     hint: str = field(default="", kw_only=True)
     action: Action | None = field(default=None, kw_only=True, compare=False)  # Runs after the user changes it.
+    # What the value belongs to, as a user id belongs to a log. When that changes, the control goes to its default.
+    scope: object = field(default="", kw_only=True)
+    shared: bool = field(default=False, kw_only=True)  # One value for every page of the work folder.
 
     def settle(self, value: Any) -> Any:
-        """The value to use, given the one last set."""
+        """The value to use, given the one last set. One that it cannot take gives the default."""
         return self.default if value is None else value
+
+    @property
+    def takes(self) -> str:
+        """The values that it allows, in words."""
+        return "any value"
+
+
+@dataclass(frozen=True)
+class Memory(Control):
+    """A setting that is kept like any other but has no widget. Actions change it."""
+
+    label: str = ""
 
 
 @dataclass(frozen=True)
 class Slider(Control):
     values: Sequence[float]
 
+    def settle(self, value: Any) -> float:
+        if isinstance(value, numbers.Real) and math.isfinite(value):
+            return int(value) if isinstance(value, numbers.Integral) else float(value)
+        return self.values[0] if self.default is None else self.default
+
     def stops(self, value: float) -> list[float]:
-        """An action may set a value between two stops."""
-        return sorted({*self.values, value})
+        """Code or an action may set a value that is not a stop."""
+        return sorted({*np.asarray(self.values).tolist(), value})
+
+    @property
+    def takes(self) -> str:
+        return "a number"
 
 
 @dataclass(frozen=True)
@@ -46,13 +72,20 @@ class Choice(Control):
         allowed = list(self.by_label.values())
         return next((option for option in (value, self.default) if option in allowed), allowed[0])
 
+    @property
+    def takes(self) -> str:
+        return f"one of {', '.join(map(repr, self.by_label.values()))}"
+
 
 @dataclass(frozen=True)
-class Choices(Control):
-    options: Sequence[str]
+class Choices(Choice):
+    def settle(self, value: Any) -> list[Any]:
+        chosen = value if isinstance(value, list | tuple) else self.default or []
+        return [each for each in chosen if each in self.by_label.values()]
 
-    def settle(self, value: Any) -> list[str]:
-        return [name for name in super().settle(value) if name in self.options]
+    @property
+    def takes(self) -> str:
+        return f"a list of {', '.join(map(repr, self.by_label.values()))}"
 
 
 @dataclass(frozen=True)
@@ -60,7 +93,8 @@ class Text(Control):
     placeholder: str = ""
 
     def settle(self, value: Any) -> str:
-        return super().settle(value) or ""
+        text = super().settle(value)
+        return "" if text is None else str(text)
 
 
 @dataclass(frozen=True)
@@ -71,7 +105,10 @@ class Toggle(Control):
 
 @dataclass(frozen=True)
 class Upload(Control):
-    """Its value is the path of a private copy of the file."""
+    """Its value is the path of the file's copy in the work folder."""
+
+    def settle(self, value: Any) -> Path | None:
+        return Path(value) if value and Path(value).is_file() else None
 
 
 @dataclass(frozen=True)
@@ -80,6 +117,7 @@ class Button(Control):
 
     primary: bool = False
     enabled: bool = True
+    confirm: str = ""  # For what cannot be undone: the button shows this, and acts on a second press.
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A `priorrec` command in a process of its own. It outlives the notebook, and any page can find it by its folder."""
 
 import contextlib
+import shutil
 import subprocess
 import sys
 import threading
@@ -12,7 +13,9 @@ from typing import Any, Self
 import psutil
 from filelock import FileLock
 
-from priorrec.config import setting_texts
+from priorrec.config import json_form, setting_texts
+from priorrec.errors import InputError
+from priorrec.priors.sources import PriorSource
 from priorrec.storage import PathLike, read_json, write_json
 
 BACKGROUND = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)  # So that the notebook stays responsive.
@@ -35,11 +38,12 @@ class Job:
                 self._spawn(arguments)
         return self
 
-    def resume(self, arguments: Sequence[str] | None = None) -> None:
-        """Continue with the arguments that it started with, unless it is running."""
+    def resume(self, arguments: Sequence[str] | None = None, device: str | None = None) -> None:
+        """Continue with the arguments that it started with, unless it is running. A run may move to another device."""
         with self._lock():
             if not self.running:
                 arguments = list(self.record.get("arguments") or arguments or ())
+                arguments += [f"--set=train.device={device}"] if device else []
                 self._spawn(arguments, ["--resume"] if arguments[0] == "pretrain" else [])
 
     def stop(self) -> None:
@@ -48,6 +52,12 @@ class Job:
             if process := self._process():
                 write_json(self.folder / "job.json", "job", self.record | {"stopped": True})
                 process.terminate()
+
+    def remove(self) -> None:
+        """Delete its folder, with all that it made."""
+        if self.running:
+            raise InputError(f"{self.folder.name} is running. Stop it first.")
+        shutil.rmtree(self.folder)
 
     def wait(self, seconds: float | None = None) -> None:
         if process := self._process():
@@ -92,4 +102,12 @@ class Job:
 
 
 def pretrain_arguments(model: str, preset: str, settings: Mapping[str, Any]) -> list[str]:
-    return ["pretrain", model, "--preset", preset, *(f"--set={change}" for change in setting_texts(settings))]
+    """A prior may be an object. Its class must be in a module, since the job is another process."""
+    changes = dict(settings)
+    label = [f"--label={changes.pop('label')}"] if "label" in changes else []
+    if not isinstance(changes.get("prior", ""), str | Mapping):
+        changes["prior"] = PriorSource.of(changes["prior"]).to_json()
+    texts = [f"--set={change}" for change in setting_texts(json_form(changes))]
+    if any('"__main__:' in text for text in texts):
+        raise InputError("A job cannot import a class from a notebook. Move it to a file, or call pr.pretrain.")
+    return ["pretrain", model, "--preset", preset, *label, *texts]

@@ -1,157 +1,167 @@
-"""Choosing a log: a named data set, an upload or a path. A file opened on one page is offered on the others."""
+"""Choosing a log: a named data set, an upload, a path, or the notebook's own log or frame."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from priorrec.data.log import Log
 from priorrec.data.named import available_names
-from priorrec.data.reading import data_set_folder, read_log
-from priorrec.data.tables import peek
+from priorrec.data.reading import read_log
 from priorrec.errors import InputError
-from priorrec.files import atomic_path
+from priorrec.files import atomic_path, make_folder, user_path
+from priorrec_workbench import log_files
 from priorrec_workbench.controls import Action, Button, Choice, Control, Settings, Text, Toggle, Upload
+from priorrec_workbench.log_files import Source
+from priorrec_workbench.own import own_options
+from priorrec_workbench.sheet import RefusedError, blaming
 from priorrec_workbench.work import Cached, announce
+from priorrec_workbench.workspace import is_upload, remove_upload
 
-COLUMNS = {"user_col": "User column", "item_col": "Item column", "time_col": "Time column"}
-
-
-@dataclass(frozen=True)
-class Source:
-    """The arguments of `read_log`. An empty one is left to the library."""
-
-    source: str
-    items: str = ""
-    user_col: str = ""
-    item_col: str = ""
-    time_col: str = ""
-    time_format: str = ""
-
-    @property
-    def arguments(self) -> dict[str, str]:
-        return {name: value for name, value in asdict(self).items() if value}
-
-    @property
-    def stamp(self) -> tuple[int, ...]:
-        """Changes when a file does."""
-        return tuple(path.stat().st_mtime_ns for path in map(Path, (self.source, self.items)) if path.is_file())
+COLUMNS = {"user_col": "User column", "item_col": "Item column", "time_col": "Time column", "type_col": "Type column"}
+WITHOUT_COLUMN = {"time_col": {"None: keep the file's order": "none"}, "type_col": {"None: all are alike": "none"}}
+READING = {"time_format": "Time format", "encoding": "Encoding", "item_separator": "Between items in one cell"}
 
 
-_opened: dict[str, Source] = {}
+def log_options(settings: Settings) -> dict[str, Any]:
+    """The logs on offer, by label. A frame or a path that code has given becomes one of them."""
+    given = settings.get("log")
+    try:
+        if isinstance(given, os.PathLike) or (isinstance(given, str) and user_path(given).is_file()):
+            settings["log"] = log_files.open_path(os.fspath(given))
+        elif not isinstance(given, str | Log | None):
+            settings["log"] = read_log(given)
+    except InputError as error:
+        raise RefusedError(str(error)) from error
+    return {name: name for name in [*available_names(), *log_files.opened()]} | own_options(settings, Log, "log")
 
 
-def log_controls(settings: Settings, label: str = "Log", names: Sequence[str] | None = None) -> Iterator[Control]:
-    """Sets `settings["log"]`. `names` replaces the data sets at hand."""
-    options = [*(available_names() if names is None else names), *_opened]
-    yield Choice("log", label, options, action=lambda settings: _select(settings["log"]))
-    yield Upload("upload", "Upload a log", action=_open_upload)
-    yield Text("path", "Or give its path", "orders.csv", action=_open_path)
-    if (rows := first_rows(settings)) is None:
+def log_controls(settings: Settings) -> Iterator[Control]:
+    """Sets `settings["log"]`, which is the same on every page."""
+    yield Choice("log", "Log", log_options(settings), shared=True)
+    yield from file_controls(settings)
+
+
+def file_controls(settings: Settings, key: str = "log") -> Iterator[Control]:
+    """To open a file, and to correct or remove the one that the control `key` has chosen."""
+
+    def choose(label: str) -> Settings:
+        return {"log": label, key: label, "path": None}
+
+    label = settings[key]
+    yield Upload("upload", "Upload a log", action=lambda now: choose(log_files.open_upload(now["upload"])))
+    if source := opened_file(label):
+        deed = "Delete the upload" if is_upload(source.source) else "Take it off the list"
+        yield Button("forget", "Remove", confirm=f"{deed}?", action=lambda _: _forget(label))
+    yield Text(
+        "path",
+        "Or give its path",
+        "orders.csv",
+        action=lambda now: choose(log_files.open_path(now["path"])) if now["path"].strip() else None,
+    )
+    with blaming(key):
+        rows = source.first_rows if source else None
+    if source is None or rows is None:
         return
-    source, columns = source_of(settings), {"Detect": ""} | {name: name for name in rows.columns}
-    detected = source.arguments.keys() <= {"source", "items"} and readable_log(settings) is not None
+    detected = source.arguments.keys() <= {"source", "items"} and readable_log({"log": label}) is not None
     if detected:
-        yield Toggle("choose_columns", "Choose the columns myself")
+        yield Toggle("choose_columns", "Choose the columns myself", scope=label)
     if not detected or settings["choose_columns"]:
-        for key, title in COLUMNS.items():
-            none = {"None: keep the file's order": "none"} if key == "time_col" else {}
-            yield Choice(key, title, columns | none, default=getattr(source, key), action=_amend(key))
-        yield Text("time_format", "Time format", "Detect", default=source.time_format, action=_amend("time_format"))
+        columns = {"Detect": ""} | {name: name for name in rows.columns}
+        for name, title in (COLUMNS | READING).items():
+            state: dict[str, Any] = {"default": getattr(source, name), "scope": source, "action": _amend(label, name)}
+            options = columns | WITHOUT_COLUMN.get(name, {})
+            yield Choice(name, title, options, **state) if name in COLUMNS else Text(name, title, "Detect", **state)
 
 
 def item_controls(settings: Settings) -> Iterator[Control]:
-    if source := _opened.get(settings["log"]):
-        hint = Path(source.items).name or "Optional: item ids with titles or other text."
-        yield Upload("items", "Upload item titles", hint=hint, action=_amend("items"))
+    label = settings["log"]
+    if source := opened_file(label):
+        hint = Path(source.items).name or "Optional: item ids with titles, categories or other text."
+        yield Upload("items", "Upload an item file", hint=hint, action=lambda now: _add_items(label, now["items"]))
         if source.items:
-            yield Button("no_items", "Remove the titles", action=lambda now: _amend("items")(now | {"items": ""}))
+            yield Button("no_items", "Remove the item file", action=lambda _: log_files.amend(label, items=""))
 
 
-def source_of(settings: Settings) -> Source:
-    return _opened.get(settings["log"], Source(settings["log"]))
-
-
-def first_rows(settings: Settings) -> pd.DataFrame | None:
-    """Of the user's own file; None for a named data set."""
-    source = _opened.get(settings["log"])
-    return _peek(source.source, source.stamp) if source else None
+def opened_file(choice: str | Log) -> Source | None:
+    return None if isinstance(choice, Log) else log_files.opened().get(choice)
 
 
 def chosen_log(settings: Settings, text: bool = False) -> Log:
     """Without `text`, titles stay for display and nothing needs the text encoder."""
-    source = source_of(settings)
-    log = _read(source, source.stamp)
+    log = settings["log"]
+    if not isinstance(log, Log):
+        source = opened_file(log) or Source(log)
+        log = _read(source, source.stamp)
+    if settings.get("predict") and len(log.event_types) > 1:
+        log = _with_target(log, settings["predict"])
     return log if text or log.catalog.texts is None or log.catalog.vectors is not None else _without_text(log)
 
 
 def readable_log(settings: Settings) -> Log | None:
     """For controls, which must stay on show while a file is refused. The drawing reports why."""
-    try:
+    with contextlib.suppress(InputError):
         return chosen_log(settings, text=True)
-    except InputError:
-        return None
+    return None
+
+
+def identity(settings: Settings) -> str:
+    """The scope of a setting that makes sense for one log only, such as a user id."""
+    source = opened_file(settings["log"])
+    return str(replace(source, items="") if source else settings["log"])
 
 
 def reading_code(settings: Settings, log: Log) -> str:
-    """The call that reads this log. An upload is named as the user named it."""
-    source = source_of(settings)
-    arguments: dict[str, Any] = source.arguments | ({"items": Path(source.items).name} if source.items else {})
+    """The call that reads this log."""
+    if isinstance(settings["log"], Log):
+        return "log = view.log"
+    arguments: dict[str, Any] = (opened_file(settings["log"]) or Source(settings["log"])).arguments
     if not log.catalog.has_content and log.catalog.titles is not None:
         arguments["text"] = False
-    del arguments["source"]
-    options = "".join(f", {name}={value!r}" for name, value in arguments.items())
-    return f"log = pr.read_log({settings['log'].removesuffix(' (uploaded)')!r}{options})"
+    if settings.get("predict"):
+        arguments["target"] = settings["predict"]
+    source = arguments.pop("source")
+    return f"log = pr.read_log({source!r}{''.join(f', {name}={value!r}' for name, value in arguments.items())})"
 
 
-def command_options(settings: Settings, folder: Path) -> list[str]:
-    """The chosen log for a job. A file goes into the job's folder as it was read here, so that the job can resume."""
-    if settings["log"] not in _opened:
-        return ["--log", settings["log"]]
-    events, path = chosen_log(settings).to_frame(), folder / f"{Path(source_of(settings).source).stem}.parquet"
-    folder.mkdir(parents=True, exist_ok=True)
-    with atomic_path(path) as temporary:
-        events.to_parquet(temporary)
-    return ["--log", str(path)]
+def for_job(settings: Settings, folder: Path) -> str:
+    """The chosen log as a command takes it. The user's own goes into the job's folder, so that it can resume."""
+    if settings["log"] in available_names():
+        return settings["log"]
+    log = chosen_log(settings)
+    path = make_folder(folder) / f"{Path(log.name).stem}.parquet"
+    with atomic_path(path) as temporary, temporary.open("wb") as file:
+        log.to_frame().to_parquet(file)
+    return str(path)
 
 
-def titles(log: Log, ids: Sequence[str]) -> list[str]:
+def titles(log: Log, ids: Iterable[object]) -> list[str]:
     """An item without a title goes by its id."""
-    if log.catalog.titles is None:
-        return list(ids)
-    return [title or item for title, item in zip(log.catalog.titles[log.catalog.positions(ids)], ids, strict=True)]
+    at = log.catalog.positions(ids)
+    known = log.catalog.ids if log.catalog.titles is None else log.catalog.titles
+    return [title or item for title, item in zip(known[at], log.catalog.ids[at], strict=True)]
 
 
-def _select(label: str) -> dict[str, Any]:
-    """What was chosen for another log makes no sense for this one."""
-    return dict.fromkeys([*COLUMNS, "time_format", "path", "user", "built", "search"]) | {"log": label}
+def _forget(label: str) -> Settings:
+    log_files.remove(label)
+    return {"log": None}
 
 
-def _open_upload(settings: Settings) -> dict[str, Any]:
-    label = f"{settings['upload'].name} (uploaded)"
-    _opened[label] = Source(str(settings["upload"]))
-    return _select(label)
+def _amend(label: str, name: str) -> Action:
+    return lambda settings: log_files.amend(label, **{name: settings[name].strip()})
 
 
-def _open_path(settings: Settings) -> dict[str, Any] | None:
-    label = settings["path"].strip().strip("\"'")
-    if not label:
-        return None
-    if label not in available_names():
-        source = Source(str(Path(label).expanduser()))
-        _peek(source.source, source.stamp)  # A path that cannot be read stays out of the list.
-        _opened.setdefault(label, source)
-    return _select(label)
-
-
-def _amend(key: str) -> Action:
-    def amend(settings: Settings) -> dict[str, Any]:
-        _opened[settings["log"]] = replace(source_of(settings), **{key: str(settings[key])})
-        return _select(settings["log"])  # Other columns make another log.
-
-    return amend
+def _add_items(label: str, path: Path) -> None:
+    """An item file that does not fit the log is not kept, and the one before it stays."""
+    source = replace(log_files.opened()[label], items=str(path))
+    try:
+        _read(source, source.stamp)
+    except InputError:
+        remove_upload(path)
+        raise
+    log_files.amend(label, items=str(path))
 
 
 @Cached
@@ -161,11 +171,4 @@ def _read(source: Source, stamp: tuple[int, ...]) -> Log:
     return read_log(**arguments)
 
 
-@Cached
-def _without_text(log: Log) -> Log:
-    return log.without_text()
-
-
-@Cached
-def _peek(source: str, stamp: tuple[int, ...]) -> pd.DataFrame | None:
-    return None if data_set_folder(source) else peek(source)
+_without_text, _with_target = Cached(Log.without_text), Cached(Log.with_target)

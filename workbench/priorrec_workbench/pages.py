@@ -7,7 +7,8 @@ from markupsafe import Markup
 import priorrec_workbench
 from priorrec_workbench.board import Board
 from priorrec_workbench.panels import PANELS
-from priorrec_workbench.style import element_styles, stylesheet
+from priorrec_workbench.style import stylesheet
+from priorrec_workbench.view import View
 
 # Each is a marimo notebook NAME.py with a Jupyter twin NAME.ipynb.
 PAGES = {
@@ -21,9 +22,9 @@ PAGES = {
 }
 
 
-def board_of(page: str, **settings: Any) -> Board:
-    """A page's panels without a front end."""
-    return Board([getattr(priorrec_workbench, name)() for name in PANELS[page]], settings)
+def view_of(page: str, **settings: Any) -> View:
+    """A page's panels, drawn without a front end."""
+    return View(Board([getattr(priorrec_workbench, name)() for name in PANELS[page]], settings).open())
 
 
 def navigation(current: str) -> str:
@@ -32,4 +33,4 @@ def navigation(current: str) -> str:
     here = Markup(' aria-current="page"')
     links = Markup().join(link.format(name, here if name == current else "", title) for name, title in PAGES.items())
     bar = Markup('<nav class="wb-nav"><b>prior<span>rec</span></b>{}</nav>').format(links)
-    return str(stylesheet() + stylesheet("page.css") + element_styles() + bar)
+    return f"<style>{stylesheet('page.css')}</style>{bar}"

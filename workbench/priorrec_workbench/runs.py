@@ -1,23 +1,19 @@
-"""The state of a pretraining run, from its job and its record, and how it is shown."""
+"""The state of a pretraining run, from its job and its record."""
 
-import datetime
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
-
+from priorrec.storage import read_json
 from priorrec.training.record import Run
-from priorrec_workbench import blocks
-from priorrec_workbench.blocks import Block
-from priorrec_workbench.figures.training import loss_curve
+from priorrec.training.state import can_resume
 from priorrec_workbench.jobs import Job
 from priorrec_workbench.workspace import work_folder
 
 ACTIVE = ("starting", "running", "stopping")
-RESUMABLE = ("stopped", "killed", "failed")
-RECENT_ROWS = 20  # Speed is measured over these, so that a slow start is forgotten.
-USED_ON = {"evidence": "Recommend", "srpfn": "Recommend and Attention", "mpt": "Recommend, Attention and Bayes limit"}
+NO_DEVICE = "No CUDA device"
+
+
+def folder_of(name: str) -> Path:
+    return work_folder() / "runs" / name
 
 
 def run_folders() -> list[Path]:
@@ -27,54 +23,33 @@ def run_folders() -> list[Path]:
 
 
 def status_of(folder: Path) -> str:
+    """Until a resumed job has taken its run over, the record still tells of the time before, so it is starting."""
     job, run = Job(folder), Run.at(folder)
     if job.running:
         if job.record["stopped"]:
             return "stopping"
-        return "running" if run.exists and run.info["status"] in ("running", "finished") else "starting"
+        is_its_own = run.exists and (folder / "run.json").stat().st_mtime >= (folder / "job.json").stat().st_mtime
+        return "running" if is_its_own else "starting"
     if run.exists:
-        return run.status
+        return "diverged" if run.status != "running" and run.diverged else run.status
     return "stopped" if job.record["stopped"] else "failed"
 
 
-def run_view(folder: Path) -> Iterator[Block]:
-    status, run = status_of(folder), Run.at(folder)
-    info, curve = run.info if run.exists else {}, run.curve
-    yield blocks.tiles({"Status": status.capitalize(), **(_figures(info, curve, status) if curve else {})})
-    if curve:
-        steps = info["recipe"]["train"]["steps"]
-        yield blocks.progress_bar("", curve[-1]["step"] / steps)
-        yield loss_curve(pd.DataFrame(curve), info["model"], steps)
-        hardware = info["hardware"]["gpu"] or "the CPU"
-        yield blocks.note(
-            f"{info['model']}, preset {info['preset']}, {info['parameters']:,} parameters, on {hardware}."
-        )
-    elif status in ACTIVE:
-        yield blocks.progress_bar("Waiting for the first steps", None)
-    output = Job(folder).output
-    if status in ("failed", "killed"):
-        yield blocks.note(info.get("error") or output.rpartition("\n")[2] or "The process ended unasked.", "error")
-    if (folder / "checkpoint.json").exists():
-        label, pages = f"{info['model']} ({folder.name})", USED_ON.get(info["model"], "Recommend")
-        yield blocks.note(f"Its checkpoint is now offered as {label} on: {pages}.", "done")
-        yield blocks.python(f'pr.evaluate(pr.read_log("demo"), [{str(folder)!r}, {info["model"]!r}])')
-    if output:
-        yield blocks.folded("What the process printed", blocks.listing(output[-4000:]))
+def saved_step(folder: Path) -> int:
+    """Where a resumed run goes on from."""
+    path = folder / "checkpoint.json"
+    return read_json(path, "checkpoint")["step"] if path.exists() else 0
 
 
-def _figures(info: dict[str, Any], curve: list[dict[str, float]], status: str) -> dict[str, Any]:
-    last, steps = curve[-1], info["recipe"]["train"]["steps"]
-    since = curve[-RECENT_ROWS] if len(curve) >= RECENT_ROWS else {"step": 0, "seen": 0, "seconds": 0}
-    seconds = max(last["seconds"] - since["seconds"], 1e-3)
-    left = (steps - last["step"]) * seconds / (last["step"] - since["step"])
-    gaps = [row["gap"] for row in curve if "gap" in row]
-    return {
-        "Step": (f"{last['step']:,}", f"of {steps:,}"),
-        "Loss": (f"{last['loss']:.3f}", f"Bayes gap {gaps[-1]:.3f}" if gaps else "nats"),
-        "Speed": (f"{(last['seen'] - since['seen']) / seconds:,.0f}", f"{info['unit']} a second"),
-        **({"Took": _clock(last["seconds"])} if status == "finished" else {"Time left": _clock(left)}),
-    }
+def can_continue(folder: Path) -> bool:
+    """Whether resuming could end otherwise than the last try did."""
+    status = status_of(folder)
+    if not Run.at(folder).exists:
+        return status == "stopped" or NO_DEVICE in Job(folder).output or not Job(folder).output
+    return status in ("stopped", "killed", "failed") and (can_resume(folder) or not saved_step(folder))
 
 
-def _clock(seconds: float) -> tuple[str, str]:
-    return str(datetime.timedelta(seconds=round(seconds))), "h:min:s"
+def resume(folder: Path, device: str) -> None:
+    run = Run.at(folder)
+    from_a_terminal = ["pretrain", run.info.get("task") or run.info["model"]] if run.exists else None
+    Job(folder).resume(from_a_terminal, device)

@@ -1,10 +1,10 @@
 """Serve the workbench on loopback, behind a token: as an app, in marimo's editor or in JupyterLab."""
 
 import contextlib
+import importlib
 import os
 import runpy
 import secrets
-import signal
 import socket
 import sys
 import threading
@@ -18,7 +18,7 @@ import zmq
 
 from priorrec.errors import InputError, import_extra
 from priorrec_workbench import workspace
-from priorrec_workbench.pages import PAGES, board_of
+from priorrec_workbench.pages import PAGES, view_of
 
 HOST = "127.0.0.1"
 USUAL_PORT = 2718
@@ -33,16 +33,12 @@ def serve(front_end: FrontEnd, port: int | None = None, headless: bool = False, 
     import_extra(module, "workbench")
     os.environ[workspace.WORK] = str((folder or workspace.work_folder()).absolute())
     port, token = _claim_port(port), secrets.token_urlsafe(24)
-    os.environ[workspace.UPLOADS] = str(workspace.upload_folder())
-    for name in {"SIGTERM", "SIGHUP"} & set(signal.Signals.__members__):
-        if signal.getsignal(signal.Signals[name]) is signal.SIG_DFL:
-            signal.signal(signal.Signals[name], lambda *_: sys.exit())  # An orderly exit removes the uploads.
     arguments, page = {"app": _app, "edit": _editor, "jupyter": _jupyter}[front_end](port, token)
     _in_background(lambda: _announce(port, f"http://{HOST}:{port}/{page}", headless))
     if front_end == "app":
-        from priorrec_workbench.shells.marimo_internals import leave_transformers_alone
-
-        leave_transformers_alone()
+        # marimo looks into these for each new page, which fails while another thread is half way through loading one.
+        for name in ("transformers", "anywidget"):
+            importlib.import_module(name)
         _in_background(_warm_up)
     sys.argv = [module, *arguments]
     runpy.run_module(module, run_name="__main__")
@@ -75,7 +71,6 @@ def _jupyter(port: int, token: str) -> tuple[list[str], str]:
         "ServerApp.root_dir": workspace.work_folder(),
         "ServerApp.allow_root": True,  # As in a container.
         "ServerApp.answer_yes": True,
-        "ServerApp.tornado_settings": {"websocket_max_message_size": 1 << 30},  # An upload is one message.
         "ServerApp.log_level": "WARN",
         "MappingKernelManager.transport_encryption": "auto" if zmq.has("curve") else "disabled",
         "LabApp.log_level": "WARN",
@@ -109,7 +104,7 @@ def _announce(port: int, address: str, headless: bool) -> None:
 def _warm_up() -> None:
     """Draw every panel once, so that imports, compiled kernels and caches are ready before a page asks."""
     for page in PAGES:
-        board_of(page).open()
+        view_of(page)
         _wait_until_idle()
 
 

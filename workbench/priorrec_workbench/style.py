@@ -3,11 +3,11 @@
 import functools
 import html
 import re
+import textwrap
 from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
-from markupsafe import Markup
 
 INK, MUTED, FAINT, GRID = "#1d2733", "#5b6877", "#aeb7c2", "#e9edf1"
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
@@ -15,7 +15,8 @@ GROUPS = [BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, "#332288", "#999933", "#8
 SYNTHETIC, REAL = BLUE, VERMILION
 HEAT = [[0, "#f7f9fb"], [0.15, "#c3ddef"], [0.5, "#3f93c8"], [1, "#08304f"]]
 FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, Helvetica, Arial, sans-serif'
-PLOTLY_CONFIG = {"displaylogo": False, "responsive": True}
+FRONT_END = Path(__file__).with_name("frontend")
+HOVER_WIDTH = 36  # Characters.
 
 # A family of models shares a hue.
 MODEL_COLOURS = {
@@ -66,8 +67,9 @@ _TEMPLATE = {
         "xaxis": _AXIS,
         "yaxis": _AXIS,
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "font": {"size": 11}},
-        "hoverlabel": {"bgcolor": "white", "bordercolor": FAINT, "font": {"family": FONT, "color": INK}},
-        "modebar": {"remove": ["select", "lasso", "zoomin", "zoomout", "autoscale"]},
+        "hoverlabel": {"bgcolor": "white", "bordercolor": FAINT, "font": {"family": FONT, "color": INK}}
+        | {"namelength": -1, "align": "left"},
+        "modebar": {"remove": ["select", "lasso", "zoomin", "zoomout", "autoscale", "toImage"]},
     }
 }
 
@@ -94,19 +96,22 @@ def model_colour(label: str) -> str:
 
 def plain(text: object, longest: int = 120) -> str:
     """Text for a figure, where plotly would otherwise read tags or TeX in it."""
-    text = str(text)
-    return html.escape(text if len(text) <= longest else text[: longest - 1] + "…", quote=False).replace("$", "&#36;")
+    return html.escape(shortened(str(text), longest), quote=False).replace("$", "&#36;")
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def wrapped(text: object, width: int = HOVER_WIDTH) -> str:
+    """The whole of a text on several lines: plotly would cut one long line at the figure's edge."""
+    return "<br>".join(plain(line) for line in textwrap.wrap(str(text), width, max_lines=20, placeholder="…"))
 
 
 @functools.cache
-def stylesheet(name: str = "panels.css", title: str = "") -> Markup:
-    rules = " ".join(Path(__file__).with_name(name).read_text(encoding="utf-8").split())
-    return Markup(f'<style title="{title}">:root {{ --wb-font: {FONT}; }} {rules}</style>')
-
-
-def element_styles() -> Markup:
-    """marimo copies a sheet into the shadow roots of its elements if the title starts with "marimo"."""
-    return stylesheet("elements.css", title="marimo-wb")
+def stylesheet(name: str) -> str:
+    rules = (FRONT_END / name).read_text(encoding="utf-8")
+    return f":root, :host {{ --wb-font: {FONT}; }} {' '.join(rules.split())}"
 
 
 def log_axis() -> dict[str, Any]:

@@ -77,20 +77,33 @@ class Visitor:
         self.page.goto(self.address.replace("recommend.", f"{name}.") + ("&reset" if self.jupyter else ""))
         if self.jupyter:
             expect(self.page.locator("#jp-main-statusbar")).to_contain_text("| Idle")
-            for code in ("import priorrec_workbench", "wb.show("):
-                self.page.locator(".jp-CodeCell:visible", has_text=code).first.locator(".jp-InputPrompt").click()
-                self.page.keyboard.press("Control+Enter")
-        expect(self.page.locator(".wb-card").first).to_be_visible()
-        expect(self.page.locator(".wb-notices .wb-progress")).to_have_count(0)
+            self.run_cells("import priorrec_workbench", "wb.show(")
+        self.wait()
+
+    def run_cells(self, *snippets: str) -> None:
+        """In Jupyter: each cell is the first that has the text."""
+        for code in snippets:
+            self.page.locator(".jp-CodeCell:visible", has_text=code).first.locator(".jp-InputPrompt").click()
+            self.page.keyboard.press("Control+Enter")
+
+    def wait(self) -> None:
+        """Until the panels are there, and no work goes on in them."""
+        expect(self.page.locator(".wb-card:visible").first).to_be_visible()
+        expect(self.page.locator(".wb-work")).to_have_count(0)
 
     def control(self, key: str) -> Locator:
-        return self.page.locator(f".wb-key-{key}").first
+        return self.page.locator(f".wb-key-{key}:visible").first
 
     def tile(self, name: str) -> Locator:
         return self.page.locator(f'.wb-tile:has(span:text-is("{name}")) b').first
 
     def press(self, key: str) -> None:
         self.control(key).locator("button").click()
+
+    def flip(self, key: str, label: str | None = None) -> None:
+        """A checkbox, or one of several options."""
+        control = self.control(key)
+        (control.locator("input") if label is None else control.get_by_role("button", name=label, exact=True)).click()
 
     def choose(self, key: str, label: str) -> None:
         self.control(key).locator("select").select_option(label=label)
@@ -102,7 +115,7 @@ class Visitor:
 
     def slide(self, key: str, share: float) -> None:
         """Click at `share` of the slider's length."""
-        track = self.control(key).locator(".noUi-base" if self.jupyter else "[data-testid=track]").first
+        track = self.control(key).locator("input")
         track.scroll_into_view_if_needed()
         box = track.bounding_box()
         assert box is not None

@@ -6,10 +6,15 @@ from priorrec_workbench.workspace import upload_folder
 
 CONTROLS = {
     "--time-col none": "None under “Time column”",
+    "--type-col none": "None under “Type column”",
     "--user-col": "“User column”",
     "--item-col": "“Item column”",
     "--time-col": "“Time column”",
+    "--type-col": "“Type column”",
     "--time-format": "“Time format”",
+    "--encoding": "“Encoding”",
+    "--item-separator": "“Between items in one cell”",
+    "--target": "“Predict”",
 }
 
 

@@ -4,9 +4,8 @@ import contextlib
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import Future
 from contextvars import ContextVar
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from priorrec.progress import reporting
 
@@ -67,22 +66,35 @@ class CancelledError(BaseException):
 class Task:
     """A function that runs on a thread of its own, which does not keep the process alive."""
 
-    def __init__(self, text: str, function: Callable[[], Any]) -> None:
-        self.status: tuple[str, float | None] = (text, None)
-        self.cancelled = False
-        self.outcome: Future[Any] = Future()
-        threading.Thread(target=self._run, args=(function,), daemon=True).start()
+    def __init__(self, function: Callable[["Task"], None], on_report: Callable[[bool], None]) -> None:
+        """`on_report` hears of progress, and whether a new part of the work has begun."""
+        self.status: tuple[str, float | None] = ("Working", None)
+        self.has_reported = False
+        self._on_report, self._cancelled, self._over = on_report, False, threading.Event()
+        self._thread = threading.Thread(target=self._run, args=(function,), daemon=True)
+        self._thread.start()
 
-    def _run(self, function: Callable[[], Any]) -> None:
+    def cancel(self) -> None:
+        self._cancelled = True
+        self._over.set()
+
+    def check(self) -> None:
+        if self._cancelled:
+            raise CancelledError
+
+    def wait(self) -> bool:
+        """Until it ends or is cancelled. Returns whether there was anything to wait for."""
+        return threading.current_thread() is not self._thread and not self._over.is_set() and self._over.wait()
+
+    def _run(self, function: Callable[["Task"], None]) -> None:
         try:
-            with listening(self._report):
-                self.outcome.set_result(function())
-        except CancelledError:
-            self.outcome.set_result(None)
-        except Exception as error:
-            self.outcome.set_exception(error)
+            with contextlib.suppress(CancelledError), listening(self._report):
+                function(self)
+        finally:
+            self._over.set()
 
     def _report(self, text: str, share: float | None) -> None:
-        if self.cancelled:
-            raise CancelledError
-        self.status = (text, share)
+        self.check()
+        is_new = share is None and text != self.status[0]
+        self.status, self.has_reported = (text, share), True
+        self._on_report(is_new)

@@ -1,15 +1,24 @@
-"""The folder that holds the user's notebooks, runs and exports."""
+"""The folder that holds the user's notebooks, settings, uploads and results."""
 
-import functools
+import contextlib
 import os
+import re
 import shutil
 import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from priorrec.files import atomic_path
+from filelock import FileLock
+
+from priorrec.errors import InputError
+from priorrec.files import PathLike, atomic_path, make_folder
+from priorrec.storage import read_json, write_json
 
 DEFAULT_NAME = "priorrec-work"
-WORK, UPLOADS = "PRIORREC_WORK", "PRIORREC_UPLOADS"
+WORK = "PRIORREC_WORK"
+NAME = re.compile(r"\w([\w .=-]{0,58}\w)?")
 
 
 def work_folder() -> Path:
@@ -41,18 +50,50 @@ def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
     return folder / f"{stem}-{number}{suffix}"
 
 
-def keep_upload(name: str, content: bytes) -> Path:
-    """A private copy under the file's own name."""
-    path = Path(tempfile.mkdtemp(dir=upload_folder())) / (Path(name).name.lstrip(".") or "upload")
-    path.write_bytes(content)
-    return path
+def checked_name(text: str) -> str:
+    """A name that the user gave to a run, a prior or a model. It becomes the name of a file."""
+    name = text.strip()
+    if not NAME.fullmatch(name):
+        raise InputError(f"“{name}” cannot be a name: use up to 60 letters, digits, spaces, and . _ - = between them.")
+    return name
+
+
+def upload_path(name: str) -> Path:
+    """A place for a file under its own name, in a new folder that only the user can read."""
+    folder = Path(tempfile.mkdtemp(prefix="", dir=make_folder(upload_folder())))
+    return folder / (Path(name).name.lstrip(".") or "upload")
 
 
 def upload_folder() -> Path:
-    """The server's, for a kernel that it started; else this process's own. Its owner removes it at exit."""
-    return Path(os.environ.get(UPLOADS) or _own_uploads().name)
+    return work_folder() / "uploads"
 
 
-@functools.cache
-def _own_uploads() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="priorrec-uploads-")
+def is_upload(path: PathLike) -> bool:
+    return Path(path).resolve().parent.parent == upload_folder().resolve()
+
+
+def remove_upload(path: PathLike) -> None:
+    """A file that was opened by its path is the user's own, and stays."""
+    if is_upload(path):
+        shutil.rmtree(Path(path).parent, ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class Record:
+    """`KIND.json` in the work folder, which every page and kernel may read and change."""
+
+    kind: str
+
+    @property
+    def path(self) -> Path:
+        return work_folder() / f"{self.kind}.json"
+
+    def read(self) -> dict[str, Any]:
+        return read_json(self.path, self.kind).get("entries", {}) if self.path.exists() else {}
+
+    @contextlib.contextmanager
+    def editing(self) -> Iterator[dict[str, Any]]:
+        with FileLock(make_folder(work_folder()) / f".{self.kind}.lock"):
+            entries = self.read()
+            yield entries
+            write_json(self.path, self.kind, {"entries": entries})

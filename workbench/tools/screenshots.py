@@ -27,27 +27,34 @@ def match(visitor: Visitor) -> None:
 
 
 def measure(visitor: Visitor) -> None:
+    visitor.slide("length", 0.66)
+    visitor.wait()
     visitor.press("measure")
     expect(visitor.page.get_by_text("over 256 held-out chains")).to_be_visible()
 
 
 def pretrain(visitor: Visitor) -> None:
-    visitor.type("steps", "1500")
-    expect(visitor.tile("Steps")).to_have_text("1,500")
-    visitor.press("start")
-    expect(visitor.tile("Status")).to_have_text("Finished")
+    for name, alpha in (("sparse", "0.05"), ("dense", "0.5")):
+        visitor.choose("run", "A new run")
+        for key, text in {"steps": "400", "alpha": alpha, "run_name": name}.items():
+            visitor.type(key, text)
+        expect(visitor.tile("Folder")).to_have_text(f"runs/{name}")
+        visitor.press("start")
+        expect(visitor.tile("Status")).to_have_text("Finished")
+    visitor.flip("beside", "sparse")
 
 
 # What to do first, and how many cards to show. Any other page shows its first card as it opens.
 STEPS: dict[str, Callable[[Visitor], None]] = {"prior": match, "bayes_limit": measure, "pretrain": pretrain}
-CARDS = {"recommend": 2, "bayes_limit": 2}
+CARDS = {"recommend": 2, "bayes_limit": 2, "attention": 2}
 
 
 def take(visitor: Visitor, name: str) -> None:
     page = visitor.page
-    page.set_viewport_size({"width": LAPTOP[0], "height": LAPTOP[1] + 100 if visitor.jupyter else 1700})
+    page.set_viewport_size({"width": LAPTOP[0], "height": LAPTOP[1] + 100 if visitor.jupyter else 2200})
     visitor.open("prior" if visitor.jupyter else name)
     STEPS.get(name, lambda _: None)(visitor)
+    visitor.wait()
     page.mouse.move(0, 0)
     page.wait_for_timeout(SETTLE_MS)
     image = Image.open(io.BytesIO(page.screenshot())).convert("RGB")

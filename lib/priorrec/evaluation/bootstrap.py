@@ -27,10 +27,17 @@ def interval(means: np.ndarray) -> list[float]:
 
 
 def add_intervals(results: Sequence[dict[str, Any]], means: np.ndarray, metrics: Sequence[str]) -> None:
-    """Each model's intervals, and its paired difference from the first. `means` is [RESAMPLES, models, metrics]."""
+    """Each model's intervals, and its paired differences. `means` is [RESAMPLES, models, metrics].
+
+    `difference` is from the first model, and `ci95_from_best` from whichever is best in each metric.
+    """
     first = results[0]
+    best = [int(np.argmax([result["metrics"][name] for result in results])) for name in metrics]
+    from_best = means - means[:, best, range(len(metrics))][:, None]
     for at, result in enumerate(results):
         result["ci95"] = {name: interval(means[:, at, column]) for column, name in enumerate(metrics)}
+        if len(results) > 1:
+            result["ci95_from_best"] = {name: interval(from_best[:, at, i]) for i, name in enumerate(metrics)}
         if at > 0:
             result["difference"] = {
                 "from": first["model"],

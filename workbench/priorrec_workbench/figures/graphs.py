@@ -1,37 +1,59 @@
 """Items as points: joined by their co-occurrence, or placed by their vectors."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
 import scipy.sparse
 
-from priorrec_workbench.style import FAINT, GROUPS, new_figure, plain
+from priorrec_workbench.style import FAINT, GROUPS, new_figure, plain, wrapped
+
+
+class Group(NamedTuple):
+    """A community of items. Those past the palette's end are one grey group."""
+
+    number: int
+    name: str
+
+    @property
+    def colour(self) -> str:
+        return [*GROUPS, FAINT][self.number]
+
+
+def named_groups(communities: np.ndarray, names: Sequence[str] | None = None) -> list[Group]:
+    """Each item's group. With the `names` of the items, most popular first, a group is named after its first."""
+    numbers, firsts = np.unique(communities, return_index=True)
+    groups = {
+        number: Group(number, f"{number + 1}" + (f": {names[first]}" if names else ""))
+        for number, first in zip(numbers.tolist(), firsts, strict=True)
+        if number < len(GROUPS)
+    }
+    return [groups.get(number, Group(len(GROUPS), "too small to colour")) for number in communities.tolist()]
 
 
 def item_map(
-    title: str, places: np.ndarray, communities: np.ndarray, names: Sequence[str], counts: np.ndarray, height: int = 420
+    title: str, places: np.ndarray, groups: Sequence[Group], names: Sequence[str], counts: np.ndarray, height: int = 470
 ) -> go.Figure:
-    """`places` is [items, 2]. Area follows `counts`, and communities past the palette's end are grey."""
+    """`places` is [items, 2], and `groups` has each item's community. Area follows `counts`."""
     typical = 7 if len(places) <= 500 else 4.5
+    sizes = typical * np.clip(np.sqrt(counts / np.median(counts)), 0.6, 2.8)
     figure = new_figure(title, height=height)
-    figure.add_scatter(
-        x=places[:, 0].astype(np.float32),
-        y=places[:, 1].astype(np.float32),
-        mode="markers",
-        marker={
-            "color": np.minimum(communities, len(GROUPS)),
-            "colorscale": [*GROUPS, FAINT],
-            "cmin": 0,
-            "cmax": len(GROUPS),
-            "size": (typical * np.clip(np.sqrt(counts / np.median(counts)), 0.6, 2.8)).astype(np.float32),
-            "line": {"color": "white", "width": 0.6},
-            "opacity": 0.92,
-        },
-        text=[f"{plain(name, 80)}<br>{count:,} events" for name, count in zip(names, counts, strict=True)],
-        hovertemplate="%{text}<extra></extra>",
-    )
-    return figure.update_xaxes(visible=False).update_yaxes(visible=False)
+    for group in sorted(set(groups)):
+        at = np.flatnonzero([each == group for each in groups])
+        figure.add_scatter(
+            x=places[at, 0].astype(np.float32),
+            y=places[at, 1].astype(np.float32),
+            mode="markers",
+            name=plain(group.name, 26),
+            marker={"color": group.colour, "size": sizes[at].astype(np.float32), "opacity": 0.92},
+            marker_line={"color": "white", "width": 0.6},
+            text=[f"<b>{wrapped(names[item])}</b><br>{counts[item]:,} events" for item in at.tolist()],
+            meta=[wrapped(f"Community {group.name}")],
+            hovertemplate="%{text}<br>%{meta[0]}<extra></extra>",
+        )
+    legend = {"y": 0, "yanchor": "top", "itemsizing": "constant", "font": {"size": 10}}
+    return figure.update_xaxes(visible=False).update_yaxes(visible=False).update_layout(showlegend=True, legend=legend)
 
 
 def add_edges(figure: go.Figure, places: np.ndarray, edges: scipy.sparse.coo_array) -> go.Figure:

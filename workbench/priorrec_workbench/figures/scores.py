@@ -3,8 +3,9 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from priorrec.evaluation.backtest_report import Backtest
 from priorrec.evaluation.report import Evaluation, label_of
-from priorrec_workbench.style import BLUE, INK, VERMILION, model_colour, new_figure, plain
+from priorrec_workbench.style import BLUE, INK, VERMILION, model_colour, new_figure, plain, wrapped
 
 BAR_HEIGHT = 24
 
@@ -18,7 +19,7 @@ def contribution_bars(title: str, contributions: pd.Series, rows: int = 7) -> go
         y=list(range(len(shown))),
         orientation="h",
         marker_color=[BLUE if value >= 0 else VERMILION for value in shown],
-        customdata=[plain(name) for name in shown.index],
+        customdata=[wrapped(name) for name in shown.index],
         hovertemplate="%{customdata}: %{x:.2f}<extra></extra>",
     )
     return _name_rows(figure, [plain(name, 30) for name in shown.index], rows)
@@ -36,7 +37,7 @@ def interval_bars(frame: pd.DataFrame, title: str, metric: str) -> go.Figure:
         orientation="h",
         marker={"color": ["white" if is_quoted else hue for is_quoted, hue in zip(quoted, colours, strict=True)]},
         marker_line={"color": colours, "width": 1.5},
-        customdata=[plain(label) for label in frame["label"]],
+        customdata=[wrapped(label) for label in frame["label"]],
         hovertemplate="%{customdata}: %{x:.4f}<extra></extra>",
     )
     figure.add_scatter(
@@ -63,6 +64,17 @@ def evaluation_bars(evaluation: Evaluation, metric: str = "ndcg@10") -> go.Figur
     rows = [(label_of(result), result["metrics"][metric], *result["ci95"][metric]) for result in evaluation.results]
     frame = pd.DataFrame(rows, columns=["label", "value", "low", "high"])
     return interval_bars(frame, "Accuracy on held-out events", metric)
+
+
+def cut_lines(backtest: Backtest, metric: str) -> go.Figure:
+    """A backtest's metric in each window."""
+    figure = new_figure("In each window", "Start of the window", metric.upper(), 300, legend=True)
+    starts = [cut["cut"][:16] for cut in backtest.cuts]
+    for result in backtest.results:
+        values, name = [cut[metric] for cut in result["cuts"]], label_of(result)
+        figure.add_scatter(x=starts, y=values, name=plain(name), mode="lines+markers", line_color=model_colour(name))
+    figure.update_xaxes(type="category", ticklabeloverflow="allow", showgrid=False)
+    return figure.update_yaxes(rangemode="tozero", hoverformat=".4f")
 
 
 def _name_rows(figure: go.Figure, names: list[str], rows: int) -> go.Figure:

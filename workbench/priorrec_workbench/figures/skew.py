@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from priorrec.data.skew import LogStatistics
-from priorrec_workbench.style import FAINT, MUTED, REAL, SYNTHETIC, log_axis, new_figure, plain
+from priorrec.priors.matching import tolerance
+from priorrec_workbench.style import FAINT, MUTED, REAL, SYNTHETIC, log_axis, new_figure, plain, wrapped
 
-HEIGHT = 380
+HEIGHT = 360
 
 
 def ccdf_figure(synthetic: LogStatistics, target: LogStatistics) -> go.Figure:
@@ -41,6 +43,11 @@ def coverage_boxplot(
 ) -> go.Figure:
     """One half of SR-PFN's Figure 2: a statistic over drawn worlds, beside its value on real logs."""
     figure = new_figure(statistic.replace("_", " ").capitalize(), "", axis, HEIGHT)
+    if (wanted := getattr(target, statistic)) is not None:
+        band = {"y0": wanted - tolerance(statistic, target), "y1": wanted + tolerance(statistic, target)}
+        figure.add_shape(
+            type="rect", x0=-0.5, x1=1.5, fillcolor=REAL, opacity=0.14, line_width=0, layer="below", **band
+        )
     drawn = [getattr(world, statistic) for world in worlds]
     figure.add_box(x0=0, y=drawn, width=0.55, line={"color": MUTED, "width": 1}, fillcolor="#eef1f4", hoverinfo="y")
     figure.update_traces(marker={"size": 3, "color": FAINT})
@@ -54,7 +61,7 @@ def coverage_boxplot(
         figure.add_scatter(
             x=list(places),
             y=[getattr(each, statistic) for each in logs.values()],
-            text=[plain(name) for name in logs],
+            text=[wrapped(name) for name in logs],
             mode="markers",
             marker=marker,
             hovertemplate="%{text}: %{y:.2f}<extra></extra>",
@@ -62,3 +69,30 @@ def coverage_boxplot(
     ticks = {"tickvals": [0, 1], "ticktext": [f"{len(worlds)}<br>worlds", "Real<br>logs"]}
     figure.update_xaxes(**ticks, range=[-0.5, 1.5], showgrid=False, fixedrange=True)
     return figure.update_layout(margin_t=58)
+
+
+def order_figure(shares: np.ndarray) -> go.Figure:
+    """`recurring_pairs` of a world."""
+    figure = new_figure("How much order matters", "Events apart in a history", "Pairs of items that recur", 220)
+    figure.add_bar(
+        x=list(range(1, len(shares) + 1)),
+        y=shares.tolist(),
+        marker_color=SYNTHETIC,
+        hovertemplate="%{y:.1%} of the pairs %{x} apart occur more than once<extra></extra>",
+    )
+    return figure.update_xaxes(dtick=1).update_yaxes(tickformat=".0%", range=[0, np.ceil(4 * shares.max() + 0.01) / 4])
+
+
+def coverage_figure(frame: pd.DataFrame) -> go.Figure:
+    """`Coverage.to_frame()`: the log's place among the worlds, for each statistic."""
+    figure = new_figure("The log among the worlds", "Share of the worlds below the log", height=90 + 26 * len(frame))
+    figure.add_scatter(
+        x=(frame["percentile"] / 100).tolist(),
+        y=frame["statistic"].tolist(),
+        mode="markers",
+        marker={"color": REAL, "size": 11, "symbol": np.where(frame["outside"], "x", "circle").tolist()},
+        customdata=frame[["log", "lowest", "highest"]].to_numpy().tolist(),
+        hovertemplate="The log: %{customdata[0]:.3~g}<br>Worlds: %{customdata[1]:.3~g} to %{customdata[2]:.3~g}"
+        "<extra></extra>",
+    )
+    return figure.update_xaxes(range=[-0.03, 1.03], tickformat=".0%").update_yaxes(autorange="reversed")

@@ -1,8 +1,14 @@
 """Every panel and its module, by the page that shows it."""
 
 PANELS = {
-    "recommend": {"LogPanel": "log", "RecommendPanel": "recommend", "ComparePanel": "compare"},
-    "prior": {"PriorPanel": "prior"},
+    "recommend": {
+        "LogPanel": "log",
+        "RecommendPanel": "recommend",
+        "ItemPanel": "item",
+        "BacktestPanel": "compare",
+        "ComparePanel": "compare",
+    },
+    "prior": {"PriorPanel": "prior", "CoveragePanel": "coverage"},
     "graphs": {"GraphPanel": "graphs", "ItemMapPanel": "graphs"},
     "attention": {"MaskPanel": "mask", "AttentionPanel": "attention"},
     "bayes_limit": {"BayesPanel": "bayes", "MatrixPanel": "bayes"},

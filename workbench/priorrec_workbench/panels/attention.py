@@ -1,19 +1,22 @@
 """The attention of real networks, by layer and head."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from priorrec.data.log import Log
+from priorrec.models.base import Recommender
 from priorrec.models.queries import find_histories
 from priorrec.models.srpfn.view import PromptView
 from priorrec_workbench import blocks, logs, models
-from priorrec_workbench.blocks import Block
-from priorrec_workbench.controls import Button, Choice, Control, Settings, Text
-from priorrec_workbench.figures.attention import attention_figure, mark_blocks
+from priorrec_workbench.blocks import Block, Made
+from priorrec_workbench.controls import Button, Choice, Control, Settings, Slider, Text, Toggle
+from priorrec_workbench.figures.attention import attention_figure, prompt_block_name
+from priorrec_workbench.own import own_options
 from priorrec_workbench.panel import Panel
 from priorrec_workbench.panels.bayes import chain_probe, checkpoint_control, probe_code
+from priorrec_workbench.sheet import blaming
 from priorrec_workbench.work import Cached
 
 CHAIN = "chain"
@@ -33,88 +36,137 @@ BRIEF_FITS: dict[str, dict[str, Any]] = {
 }
 CHAIN_SHAPE: dict[str, Any] = {"length": 48, "states": 8, "alpha": 0.5}
 LONGEST_HISTORY, TYPICAL_HISTORY = 40, 12
-READINGS = {
-    "srpfn": "The last block is the query. Each block has a history (h), then candidates (c).",
-    CHAIN: "Tokens are states. Look for heads that read the token after each earlier visit to the row's state: "
-    "that is how a transformer counts transitions.",
+SMALL_PROMPT = {
+    "examples": ("Examples", range(5), 2),
+    "history_length": ("Events of each history", range(1, 9), 4),
+    "candidates": ("Candidates", range(2, 9), 3),
 }
+
+
+class Reading(NamedTuple):
+    weights: np.ndarray  # [layers, heads, T, T]
+    labels: list[str]
+    prompt: PromptView | None = None
 
 
 class AttentionPanel(Panel):
     title = "Real attention"
-    about = "The weights that a network gives to one input. Each row sums to 1."
+    about = "The weights that a network gives to one input. Each row sums to 1. Drag to zoom, double-click to go back."
+    makes = ("log", "model", "weights", "prompt")
 
     def controls(self, settings: Settings) -> Iterator[Control]:
-        yield Choice("network", "Network", NETWORKS)
+        if isinstance(settings.get("model"), Recommender):
+            settings["network"] = settings.pop("model")
+        saved = {label: label for family in BRIEF_FITS for label in models.saved_models(family)}
+        own = own_options(settings, Recommender, "network")  # type: ignore[type-abstract]
+        yield Choice("network", "Network", NETWORKS | saved | {k: m for k, m in own.items() if m.shows_attention})
         if settings["network"] in ("srpfn", "mpt", CHAIN):
-            yield checkpoint_control("srpfn" if settings["network"] == "srpfn" else "mpt")
+            yield checkpoint_control(settings, "srpfn" if settings["network"] == "srpfn" else "mpt")
         if settings["network"] != CHAIN:
-            yield from logs.log_controls(settings)
-            log, label, changes = _fit_arguments(settings)
-            if not models.is_ready(log, label, **changes):
-                yield Button("fit", "Fit", primary=True, action=lambda _: _fit(log, label, changes))
+            if not models.already_fitted(settings["network"]):
+                yield from logs.log_controls(settings)
+            if (model := _model(settings)) is None:
+                yield Button("fit", "Fit", primary=True, action=_fit)
                 return
-            yield Text(
-                "user", "User id", default=log.user_ids[np.abs(log.histories.lengths - TYPICAL_HISTORY).argmin()]
-            )
-        layers, heads = _attention(settings)[0].shape[:2]
+            yield from _person_controls(settings, model)
+        layers, heads = _reading(settings).weights.shape[:2]
         yield Choice("layer", "Layer", {str(at + 1): at for at in range(layers)}, default=layers - 1)
         yield Choice("head", "Head", {"Mean of all": -1} | {str(at + 1): at for at in range(heads)})
 
     def draw(self, settings: Settings) -> Iterator[Block]:
         network = settings["network"]
-        if network != CHAIN:
-            log, label, changes = _fit_arguments(settings)
-            if not models.is_ready(log, label, **changes):
-                fetch = " It fetches the language model first, and takes minutes on a CPU." if network == "lm" else ""
-                yield blocks.note(f"Press Fit to fit {label} briefly on {log.name}.{fetch}", "prompt")
-                return
-        weights, labels, prompt = _attention(settings)
+        if network != CHAIN and _model(settings) is None:
+            log, choice, _ = _fit_arguments(settings)
+            fetch = " It fetches the language model first, and takes minutes on a CPU." if network == "lm" else ""
+            yield blocks.note(f"Press Fit to fit {models.name_of(choice)} briefly on {log.name}.{fetch}", "prompt")
+            return
+        weights, labels, prompt = _reading(settings)
         layer, head = settings["layer"], settings["head"]
         title = f"Layer {layer + 1}, " + ("mean of its heads" if head < 0 else f"head {head + 1}")
-        shown = weights[layer].mean(axis=0) if head < 0 else weights[layer, head]
-        figure = attention_figure(title, shown, labels, prompt.mask if prompt else np.tri(len(labels), dtype=bool))
-        yield mark_blocks(figure, prompt) if prompt else figure
-        reading = READINGS.get(network) or f"As of epoch {changes['epochs']}. The last row predicts the next item."
-        yield blocks.note(f"{reading} Beige cells are closed by the mask.")
+        yield Made(weights=weights, prompt=prompt)
+        yield attention_figure(title, weights[layer].mean(axis=0) if head < 0 else weights[layer, head], labels, prompt)
         if network == CHAIN:
-            yield probe_code(settings["checkpoint"], "attention", **CHAIN_SHAPE)
-        else:
-            options = "".join(f", {name}={value}" for name, value in changes.items())
-            yield blocks.python(
-                logs.reading_code(settings, log),
-                f"model = pr.make_model({models.spec_of(label)!r}{options}).fit(log)",
-                f"weights, labels = model.attention({list(_history(log, settings['user']))})",
+            yield blocks.note(
+                "Tokens are states. Look for heads that read the token after each earlier visit to the row's state: "
+                "that is how a transformer counts transitions. Beige cells are closed by the mask."
             )
+            yield probe_code(settings["checkpoint"], "attention", **CHAIN_SHAPE)
+            return
+        log, choice, changes = _fit_arguments(settings)
+        yield Made(log=log, model=_model(settings))
+        brief = f"As of epoch {changes['epochs']}. " if "epochs" in changes else ""
+        story = _story(prompt, labels) if prompt else f"{brief}The last row predicts the next item."
+        yield blocks.note(f"{story}\nBeige cells are closed by the mask.")
+        question = ", ".join(f"{name}={value!r}" for name, value in _question(settings, bool(prompt)).items())
+        yield blocks.python(
+            *([] if models.already_fitted(choice) else [logs.reading_code(settings, log)]),
+            models.fitting_code(choice, **changes),
+            f"weights, labels = model.attention({question})",
+        )
 
 
-def _fit_arguments(settings: Settings) -> tuple[Log, str, dict[str, Any]]:
+def _person_controls(settings: Settings, model: Recommender) -> Iterator[Control]:
+    log = model.log
+    typical = log.user_ids[np.abs(log.histories.lengths - TYPICAL_HISTORY).argmin()]
+    yield Text("user", "User id", default=typical, scope=log)
+    if model.family == "srpfn":
+        hint = "Cut down until every token has a label. The network then reads this smaller prompt."
+        yield Toggle("small", "Make the prompt small", hint=hint)
+        for name, (label, stops, default) in SMALL_PROMPT.items() if settings["small"] else ():
+            yield Slider(f"prompt_{name}", label, stops, default=default)
+
+
+def _story(prompt: PromptView, labels: list[str]) -> str:
+    """Whose each block is, and its answer."""
+    answers = {prompt.blocks[at]: f", who went on to {labels[at]}" for at in np.flatnonzero(prompt.roles == "answer")}
+    told = enumerate(prompt.users)
+    return "\n".join(f"{prompt_block_name(prompt, at)}: user {user}{answers.get(at, '')}." for at, user in told)
+
+
+def _fit_arguments(settings: Settings) -> tuple[Log, models.ModelChoice, dict[str, Any]]:
     network = settings["network"]
-    label = settings["checkpoint"] if network in ("srpfn", "mpt") else network
-    return logs.chosen_log(settings, text=network in ("mpt", "lm")), label, BRIEF_FITS[network]
+    if model := models.already_fitted(network):
+        return model.log, network, {}
+    choice = settings["checkpoint"] if network in ("srpfn", "mpt") else network
+    return logs.chosen_log(settings, text=network not in ("srpfn", "sasrec")), choice, BRIEF_FITS.get(network, {})
 
 
-def _fit(log: Log, label: str, changes: dict[str, Any]) -> None:
-    models.fitted(log, label, **changes)
+def _model(settings: Settings) -> Recommender | None:
+    """None while it waits for the Fit button."""
+    log, choice, changes = _fit_arguments(settings)
+    return models.fitted(log, choice, **changes) if models.is_ready(log, choice, **changes) else None
 
 
-def _history(log: Log, user: str) -> tuple[str, ...]:
-    return tuple(log.catalog.ids[find_histories(log, [user.strip()], None)[1][0][-LONGEST_HISTORY:]])
+def _fit(settings: Settings) -> None:
+    log, choice, changes = _fit_arguments(settings)
+    models.fitted(log, choice, **changes)
 
 
-def _attention(settings: Settings) -> tuple[np.ndarray, list[str], PromptView | None]:
-    """Weights [layers, heads, T, T], their labels, and the prompt if the network has one."""
+def _question(settings: Settings, has_prompt: bool) -> dict[str, Any]:
+    """The arguments of `attention`. SR-PFN must know who the user is, to keep her out of her own examples."""
+    user, log = settings["user"].strip(), _fit_arguments(settings)[0]
+    if has_prompt:
+        return {"user": user} | {name: settings[f"prompt_{name}"] for name in SMALL_PROMPT if settings["small"]}
+    return {"history": tuple(log.catalog.ids[find_histories(log, [user], None)[1][0][-LONGEST_HISTORY:]])}
+
+
+def _reading(settings: Settings) -> Reading:
     if settings["network"] == CHAIN:
-        return *chain_probe(settings["checkpoint"]).attention(**CHAIN_SHAPE), None
-    log, label, changes = _fit_arguments(settings)
-    return _read(models.fitted(log, label, **changes), _history(log, settings["user"]))
+        return Reading(*chain_probe(settings["checkpoint"]).attention(**CHAIN_SHAPE))
+    model = _model(settings)
+    assert model is not None
+    with blaming("user"):
+        return _read(model, *_question(settings, model.family == "srpfn").items())
 
 
 @Cached
-def _read(model: Any, history: tuple[str, ...]) -> tuple[np.ndarray, list[str], PromptView | None]:
-    weights, labels = model.attention(history)
+def _read(model: Any, *question: tuple[str, Any]) -> Reading:
+    weights, labels = model.attention(**dict(question))
     if model.family != "srpfn":
-        return weights, labels, None
-    items = [label for label, at in zip(labels, model.log.catalog.positions(labels), strict=True) if at >= 0]
-    titles = dict(zip(items, logs.titles(model.log, items), strict=True))
-    return weights, [titles.get(label, label) for label in labels], model.prompt(history)
+        return Reading(weights, labels)
+    prompt = model.prompt(**dict(question))
+    titled = [
+        label if role == "marker" else logs.titles(model.log, [label])[0]
+        for label, role in zip(labels, prompt.roles, strict=True)
+    ]
+    return Reading(weights, titled, prompt)

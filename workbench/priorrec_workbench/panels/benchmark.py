@@ -7,7 +7,7 @@ import pandas as pd
 from priorrec.errors import InputError
 from priorrec.studies.frames import benchmark_frame, quoted_frame
 from priorrec_workbench import blocks
-from priorrec_workbench.blocks import Block
+from priorrec_workbench.blocks import Block, Made
 from priorrec_workbench.controls import Choice, Control, Settings, Toggle
 from priorrec_workbench.figures.scores import interval_bars
 from priorrec_workbench.panel import Panel
@@ -25,6 +25,7 @@ BEST_QUOTED = 4
 class BenchmarkPanel(Panel):
     title = "The benchmark"
     about = "Filled bars were measured by this project's evaluator. Hollow bars are quoted from papers."
+    makes = ("benchmark",)
 
     def controls(self, settings: Settings) -> Iterator[Control]:
         rows = _stored()
@@ -48,6 +49,7 @@ class BenchmarkPanel(Panel):
         theirs = theirs if settings["all_quoted"] else theirs.nlargest(BEST_QUOTED, "value")
         mark = theirs["same_data"].map({True: "", False: " *"}).astype(str)
         theirs = theirs.assign(label=theirs["model"] + ", quoted" + mark)
+        yield Made(benchmark=ours)
         yield interval_bars(pd.concat([ours, theirs]), log, metric)
         caveat = "" if theirs["same_data"].all() else "\n* On another cut of the data: context, not a comparison."
         sources = "".join(
@@ -56,8 +58,9 @@ class BenchmarkPanel(Panel):
         )
         yield blocks.note(f"{ours['caption'].iloc[0]}.{sources}{caveat}")
         table = stored.pivot(index="label", columns="log", values="value").sort_values(log, ascending=False)
-        cells = table.map("{:.4f}".format, na_action="ignore").rename_axis("Model").reset_index()
-        yield blocks.folded(f"{metric.upper()} on every log", blocks.table(cells, table.columns, ["Model"]))
+        cells, formats = table.rename_axis("Model").reset_index(), dict.fromkeys(table.columns, "{:.4f}")
+        every_log = blocks.table(cells, strong=["Model"], name="benchmark", formats=formats)
+        yield blocks.folded(f"{metric.upper()} on every log", every_log)
         yield blocks.python("from priorrec.studies.frames import benchmark_frame", "benchmark_frame()")
 
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from priorrec.models.srpfn.view import PromptView, prompt_layout
 from priorrec_workbench import blocks
-from priorrec_workbench.blocks import Block
+from priorrec_workbench.blocks import Block, Made
 from priorrec_workbench.controls import Control, Settings, Slider
 from priorrec_workbench.figures.attention import mask_figure, prompt_block_name
 from priorrec_workbench.panel import Panel
@@ -15,7 +15,11 @@ from priorrec_workbench.panel import Panel
 
 class MaskPanel(Panel):
     title = "SR-PFN's prompt and mask"
-    about = "A prompt is k solved examples and then the query. Hover a cell to see why its row may read its column."
+    about = (
+        "A prompt is k solved examples, each another user's history with candidate items and the right answer, and "
+        "then the query. Hover a cell to see why its row may read its column."
+    )
+    makes = ("layout",)
 
     def controls(self, settings: Settings) -> Iterator[Control]:
         yield Slider("k", "k, examples in context", range(9), default=2)
@@ -25,6 +29,7 @@ class MaskPanel(Panel):
     def draw(self, settings: Settings) -> Iterator[Block]:
         sizes = settings["k"], settings["history_length"], settings["candidates"]
         prompt = prompt_layout(*sizes)
+        yield Made(layout=prompt)
         yield mask_figure(prompt)
         yield _tokens(prompt)
         yield blocks.note(

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
-from markupsafe import Markup
 
 from priorrec.errors import InputError
 from priorrec.studies.frames import quoted_study_frame, reference_name, study_frame, study_summaries
 from priorrec.studies.registry import SIZES, STUDIES
 from priorrec_workbench import blocks, logs
-from priorrec_workbench.blocks import Block, Row
+from priorrec_workbench.blocks import Block, Made, Row
 from priorrec_workbench.controls import Button, Choice, Control, Settings
 from priorrec_workbench.figures.studies import metric_title, study_figure
 from priorrec_workbench.jobs import Job
@@ -19,31 +18,34 @@ from priorrec_workbench.work import Cached
 from priorrec_workbench.workspace import unused_path, work_folder
 
 NEW = ""
+Z_95 = 1.96
 
 
 class StudyPanel(Panel):
     title = "Stored studies"
     about = "Each varies one thing. Trust the paired differences in the table more than the overlap of two intervals."
+    makes = ("stored_trials",)
 
     def controls(self, settings: Settings) -> Iterator[Control]:
         summaries = _summaries()
         if summaries.empty:
             raise InputError("This installation has no stored studies. Run one below.")
-        yield Choice("study", "Study", summaries["study"].unique().tolist(), action=lambda _: {"study_metric": None})
+        yield Choice("study", "Study", summaries["study"].unique().tolist())
         sizes = summaries[summaries["study"] == settings["study"]]
         yield Choice("study_size", "Size", [size for size in reversed(SIZES) if size in set(sizes["size"])])
-        summary, rows = _stored(settings)
-        metrics = {metric_title(name): name for name in rows["metric"].unique() if "@" in name or name == "gap"}
-        yield Choice("study_metric", "Metric", metrics, default=summary["metric"])
+        yield _metric_control("study_metric", *_stored(settings))
 
     def draw(self, settings: Settings) -> Iterator[Block]:
-        yield from study_view(*_stored(settings), settings["study_metric"])
+        summary, rows = _stored(settings)
+        yield Made(stored_trials=rows)
+        yield from study_view(summary, rows, settings["study_metric"])
         yield blocks.python("from priorrec.studies.frames import study_frame", f"study_frame({settings['study']!r})")
 
 
 class NewStudyPanel(Panel):
     title = "Run a study"
     about = "It runs in a process of its own, and each trial is drawn as it ends."
+    makes = ("trials",)
 
     def controls(self, settings: Settings) -> Iterator[Control]:
         jobs = [Job(path.parent) for path in sorted(work_folder().glob("studies/*/job.json"))]
@@ -53,9 +55,15 @@ class NewStudyPanel(Panel):
         )
         if settings["job"] != NEW:
             job = _job(settings)
-            unfinished = not job.running and set(study_summaries(job.folder)["status"]) != {"finished"}
-            yield Button("stop", "Stop", enabled=job.running, action=lambda _: job.stop())
-            yield Button("resume", "Resume", primary=True, enabled=unfinished, action=lambda _: job.resume())
+            running, summaries = job.running, study_summaries(job.folder)
+            if summaries["done"].sum():
+                yield _metric_control("job_metric", summaries.iloc[0], study_frame(folder=job.folder))
+            if running:
+                yield Button("stop", "Stop", action=lambda _: job.stop())
+                return
+            if set(summaries["status"]) != {"finished"}:
+                yield Button("resume", "Resume", primary=True, action=lambda _: job.resume())
+            yield Button("remove", "Remove", confirm="Delete the study's results?", action=lambda _: job.remove())
             return
         yield Choice("new_study", "Study", list(STUDIES), default="shuffles")
         yield Choice("new_size", "Size", list(SIZES))
@@ -79,12 +87,19 @@ class NewStudyPanel(Panel):
             reason = "Stopped." if job.record["stopped"] else job.output.rpartition("\n")[2] or "The process ended."
             yield blocks.note(reason, "caption" if job.record["stopped"] else "error")
         if done:
-            yield from study_view(summaries.iloc[0], study_frame(folder=job.folder), summaries["metric"].iloc[0])
+            summary, rows = summaries.iloc[0], study_frame(folder=job.folder)
+            yield Made(trials=rows)
+            yield from study_view(summary, rows, _metric_control("", summary, rows).settle(settings.get("job_metric")))
+
+
+def _metric_control(key: str, summary: pd.Series, rows: pd.DataFrame) -> Choice:
+    metrics = {metric_title(name): name for name in rows["metric"].unique() if "@" in name or name == "gap"}
+    return Choice(key, "Metric", metrics, default=summary["metric"], scope=summary["study"])
 
 
 def study_view(summary: pd.Series, rows: pd.DataFrame, metric: str) -> Iterator[Block]:
     """A figure for each log, two to a row, and the paired differences."""
-    rows, quoted = rows[rows["metric"] == metric], _quoted()
+    rows, quoted = _with_gap_errors(rows) if metric == "gap" else rows[rows["metric"] == metric], _quoted()
     quoted = quoted[(quoted["study"] == summary["study"]) & (quoted["metric"] == metric)]
     figures = [
         study_figure(part, log, summary["factor"], metric, quoted[quoted["log"] == log])
@@ -93,6 +108,7 @@ def study_view(summary: pd.Series, rows: pd.DataFrame, metric: str) -> Iterator[
     yield blocks.heading(summary["question"])
     yield from (Row(*figures[at : at + 2]) for at in range(0, len(figures), 2))
     caveat = " Quoted figures are from another cut of the data and a larger network." if len(quoted) else ""
+    caveat += " These runs did not record the gap's standard error." if rows["low"].isna().all() else ""
     yield blocks.note(
         f"Size {summary['size']}: {summary['size_note']} {summary['done']} of {summary['trials']} trials, on "
         f"{' and '.join(rows['hardware'].unique())}.{caveat}\n" + "\n".join(rows["caption"].unique()[:4])
@@ -101,15 +117,25 @@ def study_view(summary: pd.Series, rows: pd.DataFrame, metric: str) -> Iterator[
     yield blocks.folded(title, _table(rows, summary, metric))
 
 
-def _table(rows: pd.DataFrame, summary: pd.Series, metric: str) -> Markup:
+def _with_gap_errors(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the Bayes gap, with a 95% interval where the run recorded its standard error."""
+    trial = ["log", "label", "arm"]
+    errors = rows.loc[rows["metric"] == "gap_error", [*trial, "value"]].rename(columns={"value": "error"})
+    gaps = rows[rows["metric"] == "gap"].merge(errors, how="left", on=trial)
+    return gaps.assign(low=gaps["value"] - Z_95 * gaps["error"], high=gaps["value"] + Z_95 * gaps["error"])
+
+
+def _table(rows: pd.DataFrame, summary: pd.Series, metric: str) -> blocks.Table:
     def difference(row: Any) -> str:
         if pd.isna(row.difference):
             return "reference" if row.reference else ""
         return f"{row.difference:+.4f} ({row.difference_low:+.4f} to {row.difference_high:+.4f})"
 
     columns = ["Log", "Model", summary["factor"].capitalize(), metric_title(metric), "Difference (95% interval)"]
-    cells = [(row.log, row.label, row.arm, f"{row.value:.4f}", difference(row)) for row in rows.itertuples()]
-    return blocks.table(pd.DataFrame(cells, columns=columns), numeric=columns[3:])
+    cells = [(row.log, row.label, row.arm, row.value, difference(row)) for row in rows.itertuples()]
+    return blocks.table(
+        pd.DataFrame(cells, columns=columns), columns[4:], name=summary["study"], formats={columns[3]: "{:.4f}"}
+    )
 
 
 def _stored(settings: Settings) -> tuple[pd.Series, pd.DataFrame]:
@@ -127,7 +153,7 @@ def _job(settings: Settings) -> Job:
 def _start(settings: Settings) -> dict[str, Any]:
     name = settings["new_study"]
     folder = unused_path(work_folder() / "studies", name)
-    arguments = ["study", name, "--size", settings["new_size"], *logs.command_options(settings, folder)]
+    arguments = ["study", name, "--size", settings["new_size"], "--log", logs.for_job(settings, folder)]
     return {"job": Job(folder).start(arguments).folder.name}
 
 
