@@ -3,7 +3,6 @@
 import contextlib
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,7 +28,7 @@ from priorrec.models.queries import known_items
 from priorrec.models.ranking import resolve_seen
 
 PAIRS_PER_CHUNK = 2**15
-UPDATE_RATE = 0.3  # Of the fit's learning rate, so that a day's few users do not undo the rest.
+UPDATE_RATE = 0.3  # Of the fit's learning rate, since the weights are already near their best.
 
 
 @contextlib.contextmanager
@@ -68,18 +67,12 @@ class NextItemModel(Recommender):
         self._adopt(self.network)
 
     def _update(self, log: Log) -> None:
-        """Make room for what is new, then train for one epoch on the histories that have grown."""
-        earlier = np.pad(self._lengths, (0, log.n_users - len(self._lengths)))
+        """Make room for what is new, then train for one epoch. On only the histories that grew, it would forget."""
         self._restore(grown(self._state(), log))
-        changed = log.histories.keep(np.repeat(log.histories.lengths > earlier, log.histories.lengths))
-        if changed.lengths.max() > 1:
-            config = self.config.replace(learning_rate=self.config.learning_rate * UPDATE_RATE)
-            with seeded(config.seed), torch.enable_grad():
-                trainer = Trainer(
-                    self.network, replace(log, histories=changed), self._rivals(log), config, self._device
-                )
-                train(trainer, 1, None)
-            self._adopt(self.network)
+        config = self.config.replace(learning_rate=self.config.learning_rate * UPDATE_RATE)
+        with seeded(config.seed + log.n_events), torch.enable_grad():  # Each day has its own batches and dropout.
+            train(Trainer(self.network, log, self._rivals(log), config, self._device), 1, None)
+        self._adopt(self.network)
 
     def _rivals(self, log: Log) -> np.ndarray:
         """An item known only by its text is never a target, so as a rival it could only be pushed down."""
@@ -105,7 +98,6 @@ class NextItemModel(Recommender):
         self._device = pick_device("cpu" if self.config.device == "cpu" else "auto")
         self.network = network.to(self._device).eval()
         self._vectors = network.item_vectors().detach()
-        self._lengths = self.log.histories.lengths  # How much of each history it has learned from.
         self._keys = network.keys(self._vectors).float()
 
     @torch.no_grad()
