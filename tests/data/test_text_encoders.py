@@ -19,11 +19,12 @@ TEXTS = np.array(["pot", "", "pot lid"], dtype=object)
 
 def save_static_encoder(folder, pot):
     """Each text's vector is the mean of its words'."""
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
     from tokenizers import Tokenizer, models, pre_tokenizers
 
     words = Tokenizer(models.WordLevel({"?": 0, "pot": 1, "lid": 2}, "?"))
     words.pre_tokenizer = pre_tokenizers.Whitespace()
-    table = library.sentence_transformer.modules.StaticEmbedding(words, np.float32([[0, 0], [pot, 0], [0, 2]]))
+    table = StaticEmbedding(words, np.float32([[0, 0], [pot, 0], [0, 2]]))
     library.SentenceTransformer(modules=[table], device="cpu").save(folder, create_model_card=False)
 
 

@@ -7,7 +7,6 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,6 +25,7 @@ from priorrec.data.readers.table import Table, shorten
 from priorrec.data.readers.text_formats import DOUBLE_COLONS
 from priorrec.data.tables import open_table
 from priorrec.errors import InputError
+from priorrec.files import user_path
 
 PEAK_BYTES_PER_ROW = 250
 PEAK_BYTES_PER_BYTE = 5  # Of the text or the numbers that are read.
@@ -104,7 +104,7 @@ def read_item_list(path: Any, log: Log) -> list[str]:
 def is_blank(source: object) -> bool:
     if not isinstance(source, str | os.PathLike):
         return False
-    path = Path(source).expanduser()
+    path = user_path(source)
     return path.is_file() and path.stat().st_size < 1000 and not path.read_bytes().removeprefix(BOM_UTF8).strip()
 
 

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from priorrec.data.cache import cache_folder
+from priorrec.files import user_path
 
 DEMO = "demo"
 EVENTS_FILE = "interactions.parquet"
@@ -25,5 +26,5 @@ def available_names() -> list[str]:
 
 
 def _folders() -> dict[str, Path]:
-    roots = [downloads_folder(), *(Path(root).expanduser() for root in [os.environ.get("PRIORREC_DATA")] if root)]
+    roots = [downloads_folder(), *(user_path(root) for root in [os.environ.get("PRIORREC_DATA")] if root)]
     return {file.parent.name: file.parent for root in roots for file in root.glob(f"[!.]*/{EVENTS_FILE}")}

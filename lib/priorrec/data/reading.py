@@ -20,6 +20,7 @@ from priorrec.data.readers.table import shorten
 from priorrec.data.recipes import RECIPES
 from priorrec.data.tables import open_table
 from priorrec.errors import InputError
+from priorrec.files import user_path
 
 
 def read_log(
@@ -99,7 +100,7 @@ def target_remark(log: Log) -> str:
 
 def data_set_folder(source: str | os.PathLike[str]) -> Path | None:
     """The folder that a name or a path stands for, if it is a data set. A file of that name comes first."""
-    path = Path(source).expanduser()
+    path = user_path(source)
     if (path / EVENTS_FILE).is_file():
         return path
     return None if path.is_file() else find_named(os.fspath(source))
@@ -111,7 +112,7 @@ def locate(source: Any) -> tuple[str, Any, Path | None]:
         return "log", source, None
     if folder := data_set_folder(source):
         return folder.absolute().name, folder / EVENTS_FILE, next(folder.glob(ITEMS_FILE), None)
-    if Path(source).expanduser().exists():
+    if user_path(source).exists():
         return Path(source).name, source, None
     if source in RECIPES:
         raise InputError(f"The data set '{source}' is not on this machine. Get it with: priorrec download {source}")

@@ -21,6 +21,7 @@ from priorrec.data.readers.parts import folder_table
 from priorrec.data.readers.table import HEAD_ROWS, Table, column_names
 from priorrec.data.readers.text_formats import text_table
 from priorrec.errors import InputError
+from priorrec.files import user_path
 
 FRAME = "The data frame"
 PARQUET_BATCH_ROWS = 16_384
@@ -33,7 +34,7 @@ def open_table(source: Any, expected: Iterable[str] = (), encoding: str | None =
     if not isinstance(source, str | os.PathLike):
         yield _frame_table(source)
         return
-    path, label = Path(source).expanduser(), os.fspath(source)
+    path, label = user_path(source), os.fspath(source)
     with tempfile.TemporaryDirectory(prefix="priorrec-") as scratch:
         known = KNOWN | set(map(plain, expected))
 

@@ -71,12 +71,21 @@ def _on_machine(jobs: int, work: Callable[[T], object], waiting: dict[int, T]) -
 def _on_cluster(client: Any, work: Callable[[T], object], waiting: dict[int, T]) -> Iterator[tuple[int, str | None]]:
     """Not through joblib, which would run the pieces in this process if the cluster has one worker."""
     distributed = import_extra("distributed", "dask")
-    places = {client.submit(_attempt, work, at, piece, _process(), pure=False): at for at, piece in waiting.items()}
+
+    def submit(at: int) -> Any:
+        return client.submit(_attempt, work, at, waiting[at], _process(), pure=False)
+
+    places, suspects = {submit(at): at for at in waiting}, []
     for ended in distributed.as_completed(places):
         try:
             yield ended.result()
         except distributed.KilledWorker:
-            yield places[ended], KILLED
+            suspects.append(places[ended])
+    for at in suspects:  # Dask also blames the pieces that only waited on a worker when it died.
+        try:
+            yield submit(at).result()
+        except distributed.KilledWorker:
+            yield at, KILLED
 
 
 def _process() -> tuple[str, int]:

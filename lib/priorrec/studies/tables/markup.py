@@ -8,7 +8,7 @@ LATEX_ESCAPES = str.maketrans(
     {char: rf"\{char}" for char in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "\n": " ", "\r": " "}
-    | {"±": r"$\pm$", "†": r"$\dagger$", "α": r"$\alpha$", "×": r"$\times$"}
+    | {"±": r"$\pm$", "†": r"$\dagger$", "‡": r"$\ddagger$", "α": r"$\alpha$", "×": r"$\times$"}
 )
 # An underscore inside a word means nothing to Markdown.
 MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
