@@ -8,6 +8,7 @@ import pytest
 
 import priorrec as pr
 from priorrec.data.histories import Histories
+from priorrec.models.horizon import ask
 from small_logs import log_of, log_of_lists, ring_events
 
 USERS = ["u3", "u0", "u7"]
@@ -27,11 +28,13 @@ def test_each_user_gets_k_distinct_unseen_items_best_first(model, log):
         assert len(set(rows.item_id) - seen_by(log, user)) == 5
 
 
-def test_a_list_is_the_best_of_the_scores(model, log):
+@pytest.mark.parametrize("horizon", ["next", "later"])
+def test_a_list_is_the_best_of_the_scores(model, log, horizon):
     if model.family == "srpfn":
         pytest.skip("its candidates see each other")
-    scores = pd.Series(model.score(log.histories.take(np.array([3])))[0], log.catalog.ids)
-    table = model.recommend(["u3"], k=5)
+    asked, _ = ask(model, log.histories.take(log.user_positions(["u3"])), horizon)
+    scores = pd.Series(model.score(asked)[0], log.catalog.ids)
+    table = model.recommend(["u3"], k=5, horizon=horizon)
     np.testing.assert_allclose(table.score, scores.drop(seen_by(log, "u3")).nlargest(5), rtol=1e-3, atol=1e-4)
     np.testing.assert_allclose(table.score, scores[table.item_id], rtol=1e-3, atol=1e-4)
 

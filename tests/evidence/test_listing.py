@@ -3,7 +3,7 @@ import pytest
 import scipy.stats
 
 from priorrec.data.histories import Histories
-from priorrec.models.evidence.listing import NOISE, estimate_listing
+from priorrec.models.evidence.pairs.listing import NOISE, estimate_listing
 
 
 def visits(rows):

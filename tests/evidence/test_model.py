@@ -1,13 +1,14 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import priorrec as pr
-from priorrec.data.splits import split_log
 from priorrec.models.checkpoint import SHIPPED, load_checkpoint, weights_of
+from priorrec.models.evidence.network import load_networks
 from priorrec.training.evidence_task import EvidenceTask
-from small_logs import log_of, log_of_lists, ring_events, ring_vectors
+from small_logs import SECONDS_A_DAY, log_of, log_of_lists, ring_events, ring_vectors, shop_events
 
 
 def ndcg(log, *models, **protocol):
@@ -21,8 +22,11 @@ def ring():
 
 def test_every_variant_beats_counting_on_the_demo_shop():
     log = pr.read_log("demo", text=False)
-    markov, *variants = ndcg(log, "markov", "evidence", "evidence-zero", "evidence-linear", "evidence-scratch")
+    purchases = pr.read_log(log.to_frame().query("event_type == 'purchase'").drop(columns="event_type"))
+    markov, *variants = ndcg(purchases, "markov", "evidence", "evidence-zero", "evidence-linear", "evidence-scratch")
     assert min(variants) > markov
+    markov, calibrated = ndcg(log, "markov", "evidence")  # Only calibration learns what a view is worth.
+    assert calibrated > markov
 
 
 def test_one_event_is_enough_to_find_the_next_step(ring):
@@ -59,22 +63,67 @@ def changing_fashion():
     )
 
 
-def test_the_later_horizon_offers_what_is_current_to_users_of_long_ago():
-    def typical_item(horizon):
-        model = pr.EvidencePFN(horizon=horizon).fit(changing_fashion())
-        return model.recommend(history=["i40", "i45"], k=5)["item_id"].str[1:].astype(int).median()
+def test_one_fit_offers_what_is_current_to_users_of_long_ago_and_what_follows_to_a_typed_history():
+    model = pr.EvidencePFN().fit(changing_fashion())
+    events = model.log.to_frame()
+    gone = events.groupby("user_id")["timestamp"].max().nsmallest(200).index[-20:].tolist()
 
-    assert typical_item("next") < 80 and typical_item("later") > 170
+    def typical_item(**question):
+        return model.recommend(k=5, **question)["item_id"].str[1:].astype(int).median()
+
+    assert typical_item(users=gone, horizon="next") < 80 and typical_item(users=gone, horizon="later") > 170
+    assert typical_item(history=["i40", "i45"]) < 80 and typical_item(history=["i40", "i45"], horizon="later") > 170
 
 
-def test_the_horizon_follows_the_validation_events():
-    def horizon(split):
-        parts = split_log(changing_fashion(), split)
-        return pr.EvidencePFN(calibration="none").fit(parts.train, parts.valid).notes.get("horizon")
-
-    assert (horizon("temporal"), horizon("leave-one-out")) == ("later", None)
+def test_the_setting_names_the_question_that_a_plain_call_asks():
+    log = log_of(shop_events())
+    plain = pr.EvidencePFN().fit(log)
+    assert plain.recommend().attrs["horizon"] == "later"
+    for horizon in ("next", "later"):
+        assert pr.EvidencePFN(horizon=horizon).fit(log).recommend().equals(plain.recommend(horizon=horizon))
     with pytest.raises(pr.InputError, match="needs timestamps"):
         pr.EvidencePFN(horizon="later").fit(log_of_lists("ab", "bc"))
+
+
+def test_the_default_list_beats_the_simple_rules_in_service():
+    models = ["evidence", "evidence-zero", "trending", "personal", pr.EvidencePFN(horizon="next", label="next")]
+    default, zero_shot, *others = pr.backtest(log_of(shop_events(300)), models, "7d").to_frame()["ndcg@10"]
+    assert min(default, zero_shot) > max(others)
+
+
+def test_a_saved_model_answers_both_questions_as_it_did(tmp_path):
+    model = pr.EvidencePFN().fit(log_of(shop_events()))
+    model.save(tmp_path)
+    for horizon in ("next", "later"):
+        assert pr.load(tmp_path).recommend(horizon=horizon).equals(model.recommend(horizon=horizon))
+
+
+def test_an_update_keeps_the_calibration_and_offers_what_was_launched_since():
+    events = log_of(shop_events(300)).to_frame()
+    is_old = events["timestamp"] < events["timestamp"].max() - 4 * SECONDS_A_DAY
+    model = pr.EvidencePFN().fit(pr.read_log(events[is_old]))
+    head, launched = model._answerers["later"].head, set(events["item_id"]) - set(events[is_old]["item_id"])
+    lists = model.update(events[~is_old]).recommend(k=5)
+    assert model._answerers["later"].head is head
+    assert lists[lists["item_id"].isin(launched)]["user_id"].nunique() > 0.9 * model.log.n_users
+    assert len(model.recommend(history=sorted(launched), k=3)) == 3
+
+
+@pytest.mark.parametrize("horizon", ["next", "later"])
+def test_calibration_learns_which_type_of_event_leads_to_a_purchase(horizon):
+    rng, rows = np.random.default_rng(0), []
+    for user in range(1500):
+        items, day = rng.choice(200, 5, replace=False), rng.integers(100)
+        for minute, (item, kind) in enumerate(zip(items, rng.permutation(["cart", *["view"] * 4]), strict=True)):
+            rows.append((user, item, kind, day * SECONDS_A_DAY + 60 * minute))
+            if kind == "cart":
+                rows.append((user, item, "purchase", (day + rng.integers(1, 6)) * SECONDS_A_DAY))
+    events = pd.DataFrame(rows, columns=["user_id", "item_id", "event_type", "timestamp"])
+    events = events[events["timestamp"] < 100 * SECONDS_A_DAY]
+    waiting = events.groupby("user_id").filter(lambda own: len(own) == 5).query("event_type == 'cart'")
+    model = pr.EvidencePFN().fit(pr.read_log(events, target="purchase"))
+    first = model.recommend(waiting["user_id"].tolist(), k=1, horizon=horizon)["item_id"]
+    assert np.mean(first.to_numpy() == waiting["item_id"].to_numpy()) > 0.9
 
 
 def test_a_log_of_one_moment_has_no_later_examples():
@@ -88,17 +137,22 @@ def test_renaming_the_items_changes_nothing_beyond_noise():
     assert ndcg(pr.read_log(renamed), "evidence") == pytest.approx(ndcg(pr.read_log(events), "evidence"), abs=0.01)
 
 
-def test_the_unit_and_origin_of_time_do_not_matter():
-    in_seconds = pr.EvidencePFN().fit(log_of(ring_events())).recommend()
-    shifted = [(user, item, 10**15 + 1000 * time) for user, item, time in ring_events()]
+@pytest.mark.parametrize(("horizon", "pace"), [("next", 1000), ("later", 1)])
+def test_the_origin_of_time_does_not_matter_nor_the_pace_for_the_next_event(horizon, pace):
+    in_seconds = pr.EvidencePFN(horizon=horizon).fit(log_of(ring_events())).recommend()
+    shifted = [(user, item, 10**9 + pace * time) for user, item, time in ring_events()]
     np.testing.assert_allclose(
-        pr.EvidencePFN().fit(log_of(shifted)).recommend()["score"], in_seconds["score"], atol=1e-2
+        pr.EvidencePFN(horizon=horizon).fit(log_of(shifted)).recommend()["score"], in_seconds["score"], atol=1e-2
     )
 
 
 def test_fitting_changes_no_weight(ring):
     _, shipped = load_checkpoint("evidence")
-    assert all(np.array_equal(shipped[name], array) for name, array in weights_of(ring._scorer.network).items())
+    for horizon, network in load_networks(None).items():
+        used = weights_of(ring._prepared(horizon).network.reading(network.features))
+        inputs = np.isin(network.features, ring._prepared(horizon).network.features)
+        for name, array in used.items():
+            assert np.array_equal(array, shipped[f"{horizon}.{name}"] * (inputs if name == "first.weight" else 1))
 
 
 def test_explain_names_the_history_item_and_the_channel(ring):
@@ -141,8 +195,10 @@ def test_a_damaged_checkpoint_is_named(ring, tmp_path):
 
 def test_the_shipped_checkpoint_is_the_default_recipe_run_to_its_end():
     meta, _ = load_checkpoint("evidence")
-    assert meta["recipe"] == EvidenceTask.presets[EvidenceTask.default_preset].to_dict()
-    assert meta["step"] == meta["recipe"]["train"]["steps"]
+    default = EvidenceTask.presets[EvidenceTask.default_preset]
+    for horizon, run in (("next", meta["started_from"]), ("later", meta)):
+        assert EvidenceTask.stored_recipe(run["recipe"]).replace(start_from=None) == default.replace(horizons=horizon)
+        assert run["step"] == default.train.steps
 
 
 def test_a_real_log_beats_the_best_published_figure(real_data):

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import priorrec as pr
+from priorrec.models.checkpoint import SHIPPED, load_checkpoint
 from priorrec.training.evidence_task import EvidenceTask
-from small_logs import log_of, ring_events
+from small_logs import log_of, ring_events, shop_events
 
 SMALL = pr.BehaviourPrior(n_items=400, n_users=1500)
 
@@ -52,9 +53,11 @@ def test_item_positions_give_nothing_away():
 
 def test_batches_do_not_depend_on_where_a_run_resumes():
     task = EvidenceTask(EvidenceTask.presets["smoke"], torch.device("cpu"))
+    task.build_network()
     straight, resumed = task.batches(0), task.batches(45)
     for expected, batch in zip(itertools.islice(straight, 45, 55), resumed, strict=False):
-        assert torch.equal(expected.features, batch.features) and torch.equal(expected.log_weights, batch.log_weights)
+        for horizon in ("next", "later"):
+            assert all(map(torch.equal, expected[horizon].tensors(), batch[horizon].tensors()))
     straight.close()
     resumed.close()
 
@@ -68,6 +71,36 @@ def test_pretraining_on_synthetic_worlds_transfers_to_an_unrelated_log(device, t
     assert held_out[-1] < held_out[0]
     pop, zero = pr.evaluate(log_of(ring_events()), ["pop", pr.make_model(tmp_path, calibration="none")]).results
     assert zero["metrics"]["ndcg@10"] > 3 * pop["metrics"]["ndcg@10"]
+    pop, zero = pr.backtest(log_of(shop_events()), ["pop", pr.make_model(tmp_path, calibration="none")], "7d").results
+    assert zero["metrics"]["ndcg@10"] > 1.5 * pop["metrics"]["ndcg@10"]
+
+
+def test_a_network_that_is_taken_over_and_does_not_learn_stays_as_it_is(tmp_path):
+    quick = {"train": {"steps": 3}, "later": {"worlds": 1}}
+    pr.pretrain("evidence", tmp_path, "smoke", horizons="later", start_from=SHIPPED / "evidence", **quick)
+    (_, shipped), (meta, learned) = load_checkpoint("evidence"), load_checkpoint("evidence", tmp_path)
+    assert {name for name in shipped if np.array_equal(shipped[name], learned[name])} == {
+        name for name in shipped if name.startswith("next.")
+    }
+    assert meta["started_from"]["step"] == load_checkpoint("evidence")[0]["step"]
+
+
+def test_a_users_own_feature_is_pretrained_on_and_asked_for_by_name(tmp_path, monkeypatch):
+    book = pr.evidence_features("later")
+    for name, known in vars(book).items():
+        monkeypatch.setattr(book, name, known.copy())
+    book.pair("same parity", "parity")(
+        lambda query: query.candidates % 2 == query.at_end(query.events.items)[:, None] % 2
+    )
+    pr.pretrain("evidence", tmp_path, "smoke", horizons="later", train={"steps": 3}, later={"worlds": 1})
+    assert load_checkpoint("evidence", tmp_path)[0]["features"]["later"][-1] == "same parity"
+    log = log_of(shop_events())
+    for model in (pr.make_model(tmp_path), pr.EvidencePFN(extra_features="same parity")):
+        assert "parity" in model.fit(log).explain("staple1", user="u0")["name"].tolist()
+    assert "parity" not in pr.EvidencePFN().fit(log).explain("staple1", user="u0")["name"].tolist()
+    monkeypatch.undo()
+    with pytest.raises(pr.InputError, match="'same parity', which is not defined"):
+        pr.make_model(tmp_path).fit(log)
 
 
 def test_bad_prior_settings_are_refused_before_a_run_starts(tmp_path):

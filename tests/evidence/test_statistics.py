@@ -6,26 +6,27 @@ from hypothesis import strategies as st
 from dense_evidence import dense_channels, densify
 from priorrec.data.histories import Histories
 from priorrec.models.evidence import content
-from priorrec.models.evidence.counts import BASKET, index_events
-from priorrec.models.evidence.evidence import Evidence
-from priorrec.models.evidence.features import RIDGE_GAIN, pair_features
-from priorrec.models.evidence.layout import BEHAVIOUR_CHANNELS, FEATURE_NAMES, TEXT_CHANNELS
-from priorrec.models.evidence.shortlist import ALWAYS_POPULAR, shortlist
+from priorrec.models.evidence.pairs.channels import BEHAVIOUR_CHANNELS, TEXT_CHANNELS
+from priorrec.models.evidence.pairs.counts import BASKET, index_events
+from priorrec.models.evidence.pairs.pooling import RIDGE_GAIN
+from priorrec.models.evidence.pairs.shortlist import ALWAYS_POPULAR
+from priorrec.models.evidence.pairs.table import GAIN
+from priorrec.models.evidence.pairs.tables import PairTables
 from priorrec.models.evidence.sparse import decode, encode, largest, squash
-from priorrec.models.evidence.table import GAIN
 from priorrec.models.ranking import Eligibility
 
 N_ITEMS = 24
+FEATURE_NAMES = list(PairTables.book.groups)
 logs = st.lists(st.lists(st.integers(0, N_ITEMS - 1), min_size=1, max_size=16), min_size=1, max_size=25)
 
 
 def build(rows, vectors=None, n_items=N_ITEMS):
-    return Evidence.build(Histories.from_lists(rows), n_items, content.prepare_content(vectors), seed=0)
+    return PairTables.build(Histories.from_lists(rows), n_items, content.prepare_content(vectors), seed=0)
 
 
 def features_by_name(evidence, history, candidates):
-    features = pair_features(evidence, Histories.from_lists([history]), np.array([candidates]))[0]
-    return dict(zip(FEATURE_NAMES, features, strict=False))
+    features = evidence.features(FEATURE_NAMES, Histories.from_lists([history]), np.array([candidates]))[0]
+    return dict(zip(FEATURE_NAMES, features, strict=True))
 
 
 @pytest.fixture(scope="module")
@@ -58,8 +59,12 @@ def test_the_table_equals_the_dense_definitions(rows):
             np.testing.assert_allclose(1 + stored[held, channel], wanted, rtol=0.033, atol=slack, err_msg=name)
 
 
-def test_every_feature_has_a_name_of_its_own():
-    assert len(set(FEATURE_NAMES)) == len(FEATURE_NAMES)
+@given(st.lists(st.sampled_from(FEATURE_NAMES), min_size=1, max_size=12, unique=True))
+def test_any_features_in_any_order_have_the_values_that_they_have_among_all(rows, names):
+    evidence, history, candidates = build(rows), [3, 7, 1, 7], [0, 5, 7]
+    whole = features_by_name(evidence, history, candidates)
+    chosen = evidence.features(names, Histories.from_lists([history]), np.array([candidates]))[0]
+    np.testing.assert_array_equal(chosen, [whole[name] for name in names])
 
 
 def test_features_pool_the_table_over_the_history(rows):
@@ -128,7 +133,7 @@ def test_peers_see_a_pair_of_items_that_single_links_cannot():
 @given(logs, st.lists(st.integers(0, N_ITEMS - 1), max_size=6), st.sets(st.integers(0, N_ITEMS - 1)), st.booleans())
 def test_a_long_shortlist_is_exactly_the_eligible_items(rows, history, excluded, remove_seen):
     eligible = Eligibility(remove_seen, ~np.isin(np.arange(N_ITEMS), list(excluded)))
-    listed = shortlist(build(rows), Histories.from_lists([history] * 2), eligible, N_ITEMS)
+    listed = build(rows).shortlist(Histories.from_lists([history] * 2), eligible, N_ITEMS)
     expected = set(range(N_ITEMS)) - excluded - set(history if remove_seen else ())
     assert sorted(listed[0][listed[0] >= 0]) == sorted(expected)
     assert (listed[0] == listed[1]).all()
@@ -138,7 +143,7 @@ def test_a_short_shortlist_leads_with_the_highest_affinity(rows):
     evidence = build(rows)
     affinity = densify(evidence.table, evidence.table.affinity[:, :, None])[0][6, :, 0]
     eligible = Eligibility(True, np.ones(N_ITEMS, bool))
-    listed = shortlist(evidence, Histories.from_lists([[6]]), eligible, ALWAYS_POPULAR + 4)[0]
+    listed = evidence.shortlist(Histories.from_lists([[6]]), eligible, ALWAYS_POPULAR + 4)[0]
     assert affinity[listed[:4]].tolist() == np.sort(affinity)[::-1][:4].tolist()
 
 

@@ -13,6 +13,7 @@ import pytest
 import typer
 
 from data_support import priorrec
+from priorrec import evidence_features
 from priorrec.cli import app
 from priorrec.models.registry import MODELS
 from priorrec.priors.registry import PRIORS
@@ -48,6 +49,9 @@ def test_examples_run(page, tmp_path, monkeypatch, request):
         restored = mock.patch.dict(registry)
         restored.start()
         request.addfinalizer(restored.stop)
+    for book in map(evidence_features, ("next", "later")):
+        for name, known in vars(book).items():
+            monkeypatch.setattr(book, name, known.copy())
     namespace = {"__name__": "__main__"}
     for tags, code in blocks(page):
         if tags == ["python"]:

@@ -9,6 +9,7 @@ from priorrec.registry import class_name, find_class
 
 PRIORS = {
     "behaviour": "priorrec.priors.behaviour:BehaviourPrior",
+    "clocked": "priorrec.priors.clocked:ClockedPrior",
     "hdcsbm": "priorrec.priors.hdcsbm:BlockModelPrior",
     "markov": "priorrec.priors.markov:MarkovPrior",
 }

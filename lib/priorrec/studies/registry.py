@@ -5,6 +5,7 @@ from priorrec.studies.design import Size
 
 STUDIES = evidence.STUDIES | srpfn.STUDIES | mpt.STUDIES | protocol.STUDIES
 
+NEXT_ONLY = {"horizons": "next"}  # Studies ask for the next event.
 FEW_WORLDS = {"worlds": 60, "pool": 60, "held_out_worlds": 2, "train": {"steps": 600, "warmup": 30}}
 SMALL_BACKBONE = {
     "network": {"layers": 3, "width": 64, "start": "look-back"},
@@ -16,18 +17,18 @@ SMALL_BACKBONE = {
 SIZES = {
     "smoke": Size(
         note="seconds of training, to check that the study runs.",
-        recipes={"evidence": ("smoke", {}), "srpfn": ("smoke", {}), "mpt": ("smoke", {})},
+        recipes={"evidence": ("smoke", NEXT_ONLY), "srpfn": ("smoke", {}), "mpt": ("smoke", {})},
         training={"epochs": 1, "patience": None},
         scored_users=300,
     ),
     "quick": Size(
         note="small logs, one seed, at most 30 epochs, and small pretraining runs where an arm needs its own.",
-        recipes={"evidence": ("small", FEW_WORLDS), "srpfn": ("quick", {}), "mpt": ("cpu", SMALL_BACKBONE)},
+        recipes={"evidence": ("small", FEW_WORLDS | NEXT_ONLY), "srpfn": ("quick", {}), "mpt": ("cpu", SMALL_BACKBONE)},
         training={"epochs": 30, "patience": 4},
     ),
     "full": Size(
         note="three seeds of each model's own settings, and the shipped recipes where an arm needs its own run.",
-        recipes={"evidence": ("base", {}), "srpfn": ("small", {}), "mpt": ("fast", {})},
+        recipes={"evidence": ("base", NEXT_ONLY), "srpfn": ("small", {}), "mpt": ("fast", {})},
         seeds=3,
         scored_users=10_000,
     ),

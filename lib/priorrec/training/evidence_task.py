@@ -1,48 +1,54 @@
-"""Pretraining the Evidence PFN: each synthetic world is turned into evidence and questions, as a real log would be."""
+"""Pretraining the Evidence PFN: a network for each horizon, each on the worlds of its own prior."""
 
 import contextlib
+import functools
 import itertools
 import json
-from collections.abc import Generator
-from dataclasses import dataclass, replace
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import torch
 from torch import nn
 
-from priorrec.config import setting
+from priorrec.config import Config, setting
 from priorrec.errors import InputError
-from priorrec.models.evidence.content import prepare_content
-from priorrec.models.evidence.evidence import Evidence
-from priorrec.models.evidence.examples import ASKED_PER_EXAMPLE, WIDTH, Examples, draw_examples, hide_last, hide_latest
-from priorrec.models.evidence.layout import feature_count
-from priorrec.models.evidence.network import EvidenceNetwork, NetworkConfig
-from priorrec.models.evidence.ridge import SMALLEST_BLOCK
-from priorrec.models.ranking import resolve_seen
+from priorrec.models.checkpoint import load_checkpoint
+from priorrec.models.evidence import version_1
+from priorrec.models.evidence.examples import Examples
+from priorrec.models.evidence.features import TYPES
+from priorrec.models.evidence.network import EvidenceNetwork, NetworkConfig, Networks, load_networks
+from priorrec.models.evidence.pairs.tables import PairTables
+from priorrec.models.evidence.timeline.timeline import Timeline
 from priorrec.priors.sources import PriorSource, Ranged
 from priorrec.priors.world import Prior
+from priorrec.training.evidence_worlds import later_examples, next_examples
 from priorrec.training.muon import muon_and_adam
 from priorrec.training.prefetch import prefetch
 from priorrec.training.task import Recipe, Task, TrainConfig
 
-WORLD, BATCH = 1, 2  # Purposes of seeds.
-LATER_SHARE = 0.25  # Of the worlds with times: those asked about the time after their end.
+# Purposes of seeds.
+WORLD, BATCH = {"next": 1, "later": 3}, {"next": 2, "later": 4}
+EXAMPLES = {"next": next_examples, "later": later_examples}
 HELD_OUT = 2**30  # The first world that training never reaches.
+WORLD_TRIES = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvidenceRecipe(Recipe):
+class Course(Config):
+    """One network, and what it learns from."""
+
     network: NetworkConfig = NetworkConfig()
     prior: PriorSource = Ranged("behaviour")
     prior_settings: str = "{}"  # JSON: settings that replace those of each drawn prior.
     worlds: int = setting(2200, low=1)
     pool: int = setting(600, low=1)  # Worlds held at a time. Each new one replaces the oldest.
-    examples: int = setting(256, low=3)  # From each world; a third of them are wide.
+    examples: int = setting(256, low=3)  # From each world.
     batch: int = setting(512, low=1)
     noise: float = setting(0.15, 0, 2)  # Added to every feature, since real logs differ from the worlds in detail.
-    muon_rate: float = setting(0.009, low=0)  # For the hidden layers' matrices; AdamW trains the rest.
+    shift: float = setting(0.0, 0, 2)  # Noise that is the same for all the candidates of an example.
     held_out_worlds: int = setting(8, low=1)
 
     def __post_init__(self) -> None:
@@ -58,6 +64,31 @@ class EvidenceRecipe(Recipe):
         return self.prior.draw(rng).replace(**fixed)
 
 
+LATER = Course(
+    network=NetworkConfig(width=80, last_width=48),
+    prior=Ranged("clocked"),
+    worlds=1600,
+    pool=1000,
+    batch=256,
+    shift=0.2,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvidenceRecipe(Course, Recipe):
+    """Its own settings are the course for the next event."""
+
+    later: Course = LATER
+    horizons: Literal["both", "next", "later"] = "both"  # Which networks learn.
+    start_from: str | None = None  # A checkpoint whose networks are taken over. One that does not learn stays as it is.
+    muon_rate: float = setting(0.009, low=0)  # For the hidden layers' matrices; AdamW trains the rest.
+
+    @property
+    def courses(self) -> dict[str, Course]:
+        courses = {"next": self, "later": self.later}
+        return courses if self.horizons == "both" else {self.horizons: courses[self.horizons]}
+
+
 def _train(steps: int, warmup: int) -> TrainConfig:
     return TrainConfig(
         steps=steps,
@@ -69,94 +100,122 @@ def _train(steps: int, warmup: int) -> TrainConfig:
     )
 
 
+_SMALL: dict[str, Any] = {"worlds": 120, "pool": 120, "held_out_worlds": 4}
+_SMOKE: dict[str, Any] = {"worlds": 8, "pool": 4, "examples": 96, "batch": 64, "held_out_worlds": 1}
+
+
 class EvidenceTask(Task):
     presets: ClassVar = {
         "base": EvidenceRecipe(train=_train(4000, 200)),
-        "small": EvidenceRecipe(train=_train(1200, 60), worlds=120, pool=120, held_out_worlds=4),
+        "small": EvidenceRecipe(train=_train(1200, 60), later=LATER.replace(**_SMALL), **_SMALL),
         "smoke": EvidenceRecipe(
             train=_train(60, 5),
             prior=Ranged("behaviour", n_items=300, n_users=600),
-            worlds=8,
-            pool=4,
-            examples=96,
-            batch=64,
-            held_out_worlds=1,
+            later=LATER.replace(prior=Ranged("clocked", n_items=200, n_users=300), **_SMOKE),
+            **_SMOKE,
         ),
     }
     default_preset = "base"
     unit = "queries"
 
+    @classmethod
+    def stored_recipe(cls, settings: Mapping[str, Any]) -> Recipe:
+        return super().stored_recipe({"horizons": "next", **settings})  # Version 1 had only that network.
+
     def build_network(self) -> nn.Module:
-        return EvidenceNetwork(self.recipe.network)
+        courses = self.recipe.courses
+        new = {horizon: EvidenceNetwork(course.network, _features(horizon)) for horizon, course in courses.items()}
+        self._networks = Networks(new | (load_networks(self.recipe.start_from) if self.recipe.start_from else {}))
+        for horizon, network in self._networks.items():
+            network.requires_grad_(horizon in courses)
+        return self._networks
+
+    def describe(self) -> dict[str, Any]:
+        features = {"features": {horizon: network.features for horizon, network in self._networks.items()}}
+        if not self.recipe.start_from:
+            return features
+        earlier, _ = load_checkpoint("evidence", self.recipe.start_from)
+        return {"started_from": {name: value for name, value in earlier.items() if name != "features"}} | features
 
     def build_optimizers(self, network: nn.Module) -> list[torch.optim.Optimizer]:
-        return muon_and_adam(network, self.recipe.muon_rate, self.recipe.train)
+        learners = (network.get_submodule(horizon) for horizon in self.recipe.courses)
+        return [part for one in learners for part in muon_and_adam(one, self.recipe.muon_rate, self.recipe.train)]
 
-    def batches(self, start: int) -> Generator[Examples, None, None]:
-        recipe = self.recipe
-        size, count = min(recipe.pool, recipe.worlds), recipe.examples
-        pool = Examples(
-            torch.zeros((size * count, feature_count(True), WIDTH), dtype=torch.float16, device=self.device),
-            torch.zeros((size * count, WIDTH), device=self.device),
-        )
-        loaded = max(self._worlds_needed(start) - size, 0)
-        with contextlib.closing(prefetch(self.world_examples, range(loaded, recipe.worlds))) as worlds:
+    def batches(self, start: int) -> Generator[dict[str, Examples], None, None]:
+        with contextlib.ExitStack() as held:
+            streams = {horizon: self._draws(horizon, start) for horizon in self.recipe.courses}
+            for stream in streams.values():
+                held.callback(stream.close)
+            while True:
+                yield {horizon: next(stream) for horizon, stream in streams.items()}
+
+    def _draws(self, horizon: str, start: int) -> Generator[Examples, None, None]:
+        course = self.recipe.courses[horizon]
+        size, count, pool = min(course.pool, course.worlds), course.examples, None
+        loaded = max(self._worlds_needed(course, start) - size, 0)
+        make = functools.partial(self.world_examples, horizon)
+        with contextlib.closing(prefetch(make, range(loaded, course.worlds))) as worlds:
             for index in itertools.count(start):
-                while loaded < self._worlds_needed(index):
-                    world, rows = next(worlds), slice(loaded % size * count, (loaded % size + 1) * count)
-                    pool.features[rows], pool.log_weights[rows] = world.features, world.log_weights
+                while loaded < self._worlds_needed(course, index):
+                    world, first = next(worlds).to(self.device), loaded % size * count
+                    pool = pool or _room_for(size * count, like=world)
+                    for kept, part in zip(pool.tensors(), world.tensors(), strict=True):
+                        kept[first : first + count] = part
                     loaded += 1
-                drawn = np.random.default_rng(self.seed_for(BATCH, index)).integers(
-                    min(loaded, size) * count, size=recipe.batch
-                )
+                assert pool is not None
+                rng = np.random.default_rng(self.seed_for(BATCH[horizon], index))
+                drawn = rng.integers(min(loaded, size) * count, size=course.batch)
                 yield pool.take(torch.from_numpy(drawn).to(self.device))
 
-    def _worlds_needed(self, batch: int) -> int:
+    def _worlds_needed(self, course: Course, batch: int) -> int:
         """Worlds arrive at an even pace. A few are enough to start with, so the first step comes soon."""
-        recipe = self.recipe
-        share = batch / (0.9 * recipe.train.steps * recipe.train.accumulate)
-        return min(recipe.worlds, max(min(recipe.worlds, recipe.pool) // 8, 1) + int(share * recipe.worlds))
+        share = batch / (0.9 * self.recipe.train.steps * self.recipe.train.accumulate)
+        return min(course.worlds, max(min(course.worlds, course.pool) // 8, 1) + int(share * course.worlds))
 
-    def world_examples(self, index: int) -> Examples:
-        """Exactly `recipe.examples` of them, with zeros for the text features of a world without text."""
-        rng, count = np.random.default_rng(self.seed_for(WORLD, index)), self.recipe.examples
-        log = self.recipe.draw_prior(rng).sample(int(rng.integers(2**31))).log
-        # As in use: the evidence holds the query's whole history, or lacks its latest events.
-        depth = max(int(rng.integers(1, 3)), min(ASKED_PER_EXAMPLE * count // log.n_users, 4))
-        rest, queries, targets = hide_last(log.histories, np.minimum(depth, log.histories.lengths - 1))
-        later = False
-        if log.histories.times is not None and rng.random() < LATER_SHARE:
-            questions = hide_latest(log.histories, rng.uniform(0.05, 0.2))
-            if later := len(questions[1]) >= 2 * count:
-                rest, queries, targets = questions
-        if rng.random() < 0.12:  # A history that is typed in has no times, whatever the log has.
-            queries = replace(queries, times=None)
-        asked = rng.permutation(len(queries))[: ASKED_PER_EXAMPLE * count]
-        # Smaller ridge blocks stand in for the large catalogues, of which the block covers little.
-        block = SMALLEST_BLOCK >> int(rng.integers(3))
-        evidence = Evidence.build(rest, log.n_items, prepare_content(log.catalog.content_vectors), index, later, block)
-        remove_seen, counts = resolve_seen("auto", log) == "removed", (count - count // 3, count // 3)
-        examples = Examples.join(draw_examples(evidence, queries.take(asked), targets[asked], remove_seen, counts, rng))
-        if not len(examples):
-            raise InputError("The prior made a world with nothing to predict. Give its users longer histories.")
-        missing = feature_count(True) - examples.features.shape[1]
-        padded = Examples(nn.functional.pad(examples.features, (0, 0, 0, missing)), examples.log_weights)
-        return padded.take(torch.arange(count) % len(examples))
+    def world_examples(self, horizon: str, index: int) -> Examples:
+        """Exactly as many as the course asks for; a world that has fewer repeats them."""
+        course, rng = self.recipe.courses[horizon], np.random.default_rng(self.seed_for(WORLD[horizon], index))
+        for _ in range(WORLD_TRIES):
+            log = course.draw_prior(rng).sample(int(rng.integers(2**31))).log
+            if examples := EXAMPLES[horizon](log, self._networks[horizon].features, course.examples, index, rng):
+                return examples.take(torch.arange(course.examples) % len(examples))
+        remedy = "longer histories" if horizon == "next" else "times and more visits, or set horizons=next"
+        raise InputError(f"The prior made worlds with nothing to predict. Give its users {remedy}.")
 
     def loss(self, network: nn.Module, batch: Any) -> torch.Tensor:
-        features = batch.features.float()
-        if network.training:  # Uniform noise is several times cheaper to draw than Gaussian.
-            features += torch.empty_like(features).uniform_(-1, 1).mul_(3**0.5 * self.recipe.noise)
-        return batch.losses(network(features)).mean()
+        return torch.stack([self._loss(network, horizon, examples) for horizon, examples in batch.items()]).sum()
+
+    def _loss(self, networks: nn.Module, horizon: str, batch: Examples) -> torch.Tensor:
+        course, features = self.recipe.courses[horizon], batch.features.float()
+        if networks.training:  # Uniform noise is several times cheaper to draw than Gaussian.
+            features += torch.empty_like(features).uniform_(-1, 1).mul_(3**0.5 * course.noise)
+        if networks.training and course.shift:
+            features += course.shift * torch.randn_like(features[:, :, :1])
+        return batch.losses(networks.get_submodule(horizon)(features)).mean()
 
     def size(self, batch: Any) -> int:
-        return len(batch)
+        return sum(map(len, batch.values()))
 
     def measure(self, network: nn.Module) -> dict[str, float]:
-        return {"held_out_loss": float(self.loss(network, self._held_out))}
+        losses = {horizon: float(self._loss(network, horizon, held)) for horizon, held in self._held_out.items()}
+        return {"held_out_loss": sum(losses.values())} | {f"held_out_{name}": loss for name, loss in losses.items()}
 
     @cached_property
-    def _held_out(self) -> Examples:
-        indices = range(HELD_OUT, HELD_OUT + self.recipe.held_out_worlds)
-        worlds = Examples.join(list(prefetch(self.world_examples, indices)))
-        return Examples(worlds.features.to(self.device), worlds.log_weights.to(self.device))
+    def _held_out(self) -> dict[str, Examples]:
+        def worlds(horizon: str, count: int) -> Examples:
+            made = prefetch(functools.partial(self.world_examples, horizon), range(HELD_OUT, HELD_OUT + count))
+            return Examples.join(list(made)).to(self.device)
+
+        return {horizon: worlds(horizon, course.held_out_worlds) for horizon, course in self.recipe.courses.items()}
+
+
+def _room_for(count: int, like: Examples) -> Examples:
+    return Examples(*(part.new_zeros((count, *part.shape[1:])) for part in like.tensors()))
+
+
+def _features(horizon: str) -> tuple[str, ...]:
+    """All that are defined by now, a user's own among them."""
+    if horizon == "later":
+        return tuple(Timeline.book.groups)
+    # The behaviour prior has no event types, so those features are left to calibration.
+    return tuple(dict.fromkeys([*version_1.FEATURES, *PairTables.book.without(PairTables.book.groups, [TYPES])]))

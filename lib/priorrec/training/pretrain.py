@@ -65,7 +65,7 @@ def _train(task: Task, run: Run, ranks: Ranks, plan: dict[str, Any], callbacks: 
         state.follow_first_rank(ranks)
         parameters = sum(weight.numel() for weight in network.parameters())
         description = plan | {"unit": task.unit, "parameters": parameters, "ranks": ranks.count, **provenance()}
-        loop = Loop(task, state, run, ranks, description, callbacks)
+        loop = Loop(task, state, run, ranks, description | task.describe(), callbacks)
         if not ranks.writes:
             loop.train_until_done()
             return
@@ -122,5 +122,4 @@ def _plan(
 
 
 def _recipe_of(model: str | type[Task], record: dict[str, Any]) -> Recipe:
-    task = task_class(model)
-    return task.presets[task.default_preset].replace(**record["recipe"])
+    return task_class(model).stored_recipe(record["recipe"])

@@ -48,6 +48,11 @@ class Task(ABC):
     def __init__(self, recipe: Any, device: torch.device, rank: int = 0) -> None:
         self.recipe, self.device, self.rank = recipe, device, rank
 
+    @classmethod
+    def stored_recipe(cls, settings: Mapping[str, Any]) -> Recipe:
+        """The recipe of a run's record."""
+        return cls.presets[cls.default_preset].replace(**settings)
+
     @abstractmethod
     def build_network(self) -> nn.Module: ...
 
@@ -69,6 +74,10 @@ class Task(ABC):
 
     def measure(self, network: nn.Module) -> dict[str, float]:
         """Figures on held-out synthetic data, for the run record."""
+        return {}
+
+    def describe(self) -> dict[str, Any]:
+        """What the checkpoint must say of the built network, besides its recipe."""
         return {}
 
     def seed_for(self, *purpose: int) -> int:

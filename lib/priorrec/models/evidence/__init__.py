@@ -1,1 +1,14 @@
-"""The Evidence PFN: whole-log statistics, a pretrained network and in-context calibration."""
+"""The Evidence PFN: statistics of a whole log, read by networks that were pretrained on synthetic logs.
+
+model.py        the recommender; it hands each question to an answerer
+answerer.py     evidence and a calibrated scorer for one question
+pairs/          the evidence for the next event: tables of item pairs
+timeline/       the evidence for the weeks ahead: trends, habits and peers on a clock
+statistics.py   what those two have in common
+features.py     how a feature is defined and found by its name
+network.py      the networks, and their checkpoint
+examples.py     questions with known answers, which pretrain and calibrate
+scorer.py       a network with its calibration head; head.py solves it
+content.py, spectral.py, cosines.py, sparse.py   item text, eigenvectors and small kernels, for both kinds
+version_1.py    checkpoints and fitted models of the first format
+"""

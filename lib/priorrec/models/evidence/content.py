@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from priorrec.data.histories import Histories
 from priorrec.errors import import_extra
-from priorrec.models.evidence.counts import Graphs
 from priorrec.models.evidence.sparse import WIDTH, Rows, store_largest
 from priorrec.models.vectors import unit_rows
 from priorrec.parallel import kernel, map_ranges
@@ -15,6 +15,7 @@ MAX_WIDTH = 384
 SPREAD_NEIGHBOURS = 30
 EXACT_SEARCH_LIMIT = 30_000
 PROBED_LISTS = 12
+LIKENESS_SAMPLE = 2000
 
 
 class Content(NamedTuple):
@@ -24,6 +25,23 @@ class Content(NamedTuple):
     ranks: Rows  # reciprocal neighbour rank, summed over both directions
     nearest: Rows  # weights of the closest neighbours, summing to 1
     nearest_to: Rows  # its transpose
+
+    def likeness(self, histories: Histories, to_last: bool) -> float:
+        """How alike the texts are of an item and the one that follows it, or the last of its history."""
+        to_go = histories.steps_from_end
+        events = np.flatnonzero(to_go > 0)
+        events = events[:: len(events) // LIKENESS_SAMPLE + 1]
+        first, second = histories.items[events], histories.items[events + (to_go[events] if to_last else 1)]
+        cosines = np.einsum("ij,ij->i", self.vectors[first], self.vectors[second])[first != second]
+        return float(np.log1p(20 * max(cosines.sum(), 0) / (len(cosines) + 10)))
+
+    def padded(self, n_items: int) -> "Content":
+        """With further items, which have no text."""
+
+        def longer(part: np.ndarray) -> np.ndarray:
+            return np.concatenate([part, np.zeros((n_items - len(part), *part.shape[1:]), part.dtype)])
+
+        return Content(longer(self.vectors), *(Rows(*map(longer, rows)) for rows in self[1:]))
 
 
 class Spaces(NamedTuple):
@@ -38,7 +56,11 @@ def prepare_content(raw: np.ndarray | None) -> Content | None:
     """None unless the vectors tell at least two items apart."""
     if raw is None or not np.diff(raw[raw.any(axis=1)], axis=0).any():
         return None
-    vectors = _whiten(raw)
+    return link_content(_whiten(raw))
+
+
+def link_content(vectors: np.ndarray) -> Content:
+    """Find the neighbours of vectors that are already whitened."""
     found = _exact_neighbours(vectors) if len(vectors) <= EXACT_SEARCH_LIMIT else _approximate_neighbours(vectors)
     order = np.argsort(-found.weights, axis=1, kind="stable")
     items, cosines = np.take_along_axis(found.items, order, 1), np.take_along_axis(found.weights, order, 1)
@@ -50,13 +72,13 @@ def prepare_content(raw: np.ndarray | None) -> Content | None:
     return Content(vectors, Rows.strongest(ranks + ranks.T, 2 * WIDTH), nearest, Rows.strongest(nearest.to_sparse().T))
 
 
-def join_with_behaviour(content: Content, graphs: Graphs) -> Spaces:
+def join_with_behaviour(content: Content, linked: Rows, ahead: Rows) -> Spaces:
     vectors = content.vectors
-    company = graphs.linked.to_sparse() @ vectors
+    company = linked.to_sparse() @ vectors
     mixed = unit_rows(vectors + unit_rows(company))
     known = mixed.any(axis=1, keepdims=True)
     text = torch.from_numpy(vectors)
-    mapping = text.T @ torch.from_numpy(company + graphs.ahead.to_sparse() @ vectors)
+    mapping = text.T @ torch.from_numpy(company + ahead.to_sparse() @ vectors)
     return Spaces(
         unit_rows((mixed - mixed.mean(axis=0, where=known)) * known),
         unit_rows((text @ mapping).numpy()),

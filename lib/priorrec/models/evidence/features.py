@@ -1,217 +1,128 @@
-"""The network's input for each history and candidate. Candidates run along the last axis, so loops vectorise."""
+"""A feature is one named definition. A checkpoint lists the names that its network reads, and gets exactly those."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from priorrec.data.histories import Histories
-from priorrec.models.evidence.evidence import Evidence
-from priorrec.models.evidence.layout import PROFILE_FEATURES, START, feature_count
-from priorrec.models.evidence.listing import add_listing_features
-from priorrec.models.evidence.peers import add_peer_votes
-from priorrec.models.evidence.recency import LAST, MEAN, SLOW, Recent
-from priorrec.models.evidence.sparse import decode, dot, squash
-from priorrec.parallel import kernel
+from priorrec.errors import InputError
 
-BRIEF = np.array([LAST, SLOW, MEAN])
-RIDGE_GAIN = 300
-# For each block of cosines: the vectors of the history, and those of the candidate.
-SPACES = {
-    "coarse": ("coarse", "coarse"),
-    "medium": ("medium", "medium"),
-    "spectral": ("spectral", "spectral"),
-    "onward": ("onward", "spectral"),
-    "drift": ("drift", "spectral"),
-    "text": ("text", "text"),
-    "mixed text": ("mixed", "mixed"),
-    "mapped text": ("sources", "targets"),
-}
+Define = TypeVar("Define", bound=Callable[[Any], Any])
+CONTEXT = "context"  # The group of features that are the same for all of a row's candidates.
+TEXT, TYPES = "text", "types"  # Groups that only some logs have.
+TYPES_APART = 3  # The types above the weakest that get a feature each. Stronger ones share the last.
 
 
-def pair_features(evidence: Evidence, histories: Histories, candidates: np.ndarray) -> np.ndarray:
-    """float32 [rows, features, C] in the order of `layout`, for `candidates` [rows, C]."""
-    candidates = np.array(candidates, np.uint32, order="C")
-    recent = Recent.of(histories, evidence.time_scale[0])
-    items, weights, table = recent.items, recent.pool_weights(), evidence.table
-    brief = np.ascontiguousarray(weights[:, BRIEF])
-    out = np.zeros((len(candidates), feature_count(evidence.has_text), candidates.shape[1]), np.float32)
-    for block, codes in (("behaviour", table.behaviour), ("text channels", table.text)):
-        if codes.size:
-            _pool_channels(out, START[block], table.sizes, table.neighbours, codes, items, weights, candidates)
-    for block, (source, target) in SPACES.items():
-        if source in evidence.vectors:
-            _pool_cosines(
-                out, START[block], evidence.vectors[source], evidence.vectors[target], items, brief, candidates
-            )
-    if evidence.listing.size:
-        add_listing_features(out[:, START["listing"] :], evidence.listing, items, weights[:, SLOW], candidates)
-    _pool_ridge(out, START["ridge"], evidence.ridge_block_of, evidence.ridge_weights, items, brief, candidates)
-    add_peer_votes(out, START["peers"], evidence.peers, items, recent.relevance(), candidates)
-    own_repeats = _mark_seen(out, START["seen"], evidence.n_items, histories.offsets, histories.items, candidates)
-    out[:, START["item"] : START["context"]] = evidence.item_features[candidates].transpose(0, 2, 1)
-    context = _context(evidence, recent, own_repeats, histories.times is not None)
-    out[:, START["context"] : START["text channels"]] = context[:, :, None]
-    return out
+class Query(Protocol):
+    """A batch of histories with their candidates, and the evidence to judge them by."""
+
+    @property
+    def candidates(self) -> np.ndarray: ...
+    @property
+    def evidence(self) -> Any: ...
 
 
-def _context(evidence: Evidence, recent: Recent, own_repeats: np.ndarray, timed: bool) -> np.ndarray:
-    """[rows, QUERY_FEATURES + LOG_FEATURES]: the same for all of a row's candidates."""
-    filled = recent.items >= 0
-    profiles = evidence.item_features[recent.items, : len(PROFILE_FEATURES)] * filled[:, :, None]
-    latest = evidence.vectors["medium"][recent.items[:, :12]] * filled[:, :12, None]
-    earlier = latest[:, 1:].sum(axis=1)
-    columns = (
-        np.log(np.clip(recent.lengths, 1, 200) / 8),
-        np.log1p(recent.closeness[:, 1:].sum(axis=1)) * timed,
-        np.log1p(20 * own_repeats),
-        (latest[:, :1] * latest[:, 1:4]).sum(axis=(1, 2)),
-        np.log1p((earlier * earlier).sum(axis=1) / np.maximum(filled[:, 1:12].sum(axis=1), 1)),
-        *profiles[:, 0].T,
-        *(profiles.sum(axis=1).T / np.maximum(filled.sum(axis=1), 1)),
-    )
-    whole_log = np.broadcast_to(evidence.log_features, (len(filled), len(evidence.log_features)))
-    return np.hstack([np.stack(columns, axis=1), whole_log], dtype=np.float32)
+@dataclass(frozen=True, eq=False)
+class Definition:
+    names: tuple[str, ...]
+    values: Callable[[Any], np.ndarray]  # From a query, anything that broadcasts to [rows, names, C].
 
 
-@kernel
-def _pool_channels(
-    out: np.ndarray,
-    first: int,
-    sizes: np.ndarray,
-    neighbours: np.ndarray,
-    codes: np.ndarray,
-    recent: np.ndarray,
-    weights: np.ndarray,
-    candidates: np.ndarray,
-) -> None:
-    n_channels, width, n_pools = codes.shape[2], candidates.shape[1], weights.shape[1]
-    column_of = np.zeros(len(sizes), np.uint32)
-    hits = np.empty(neighbours.shape[1] + 1, np.uint32)
-    flat_codes, values = np.empty(n_channels * width, np.uint8), np.empty(n_channels * width, np.float32)
-    grid = flat_codes.reshape(n_channels, width)
-    for row in range(len(recent)):
-        block = out[row, first : first + (n_pools + 1) * n_channels]
-        pooled = block.reshape(n_pools + 1, n_channels * width)
-        for column in range(width):
-            column_of[candidates[row, column]] = column + 1
-        for step in range(recent.shape[1]):
-            if recent[row, step] < 0:
-                break
-            item, n_hits = np.uint32(recent[row, step]), 0
-            for place in range(sizes[item]):
-                hits[n_hits] = place
-                n_hits += column_of[neighbours[item, place]] > 0
-            flat_codes[:] = 0
-            for hit in range(n_hits):
-                target = np.uint32(column_of[neighbours[item, hits[hit]]] - 1)
-                for channel in range(n_channels):
-                    grid[channel, target] = codes[item, hits[hit], channel]
-            highest = pooled[n_pools]
-            for at in range(len(values)):
-                values[at] = decode(flat_codes[at])
-                highest[at] = max(highest[at], values[at])
-            for pool in range(n_pools):
-                total, weight = pooled[pool], weights[row, pool, step]
-                if weight > 1e-3:
-                    for at in range(len(values)):
-                        total[at] += weight * values[at]
-        everything = block.reshape(-1)
-        for at in range(len(everything)):
-            everything[at] = squash(everything[at])
-        for column in range(width):
-            twin = column_of[candidates[row, column]] - 1  # A candidate listed twice was filled in only once.
-            if twin != column:
-                for feature in range(len(block)):
-                    block[feature, column] = block[feature, twin]
-        for item in candidates[row]:
-            column_of[item] = 0
+@dataclass(eq=False)
+class FeatureBook:
+    """The features of one kind of evidence. Each method is a decorator that adds a definition."""
+
+    groups: dict[str, str] = field(default_factory=dict)  # Of every feature, in the order of definition.
+    _of_queries: list[Definition] = field(default_factory=list)
+    _of_items: dict[str, Callable[[Any], np.ndarray]] = field(default_factory=dict)
+    _of_logs: dict[str, Callable[[Any], float]] = field(default_factory=dict)
+
+    def block(self, groups: Mapping[str, str]) -> Callable[[Define], Define]:
+        """Several features that one pass computes: query -> [rows, features, C]. `groups` has each one's group."""
+        return self._adding(groups, lambda values: self._of_queries.append(Definition(tuple(groups), values)))
+
+    def pair(self, name: str, group: str) -> Callable[[Define], Define]:
+        """query -> [rows, C]."""
+        return self._adding({name: group}, lambda values: self._add_one(name, lambda query: values(query)[:, None]))
+
+    def history(self, name: str) -> Callable[[Define], Define]:
+        """query -> [rows]."""
+        return self._adding(
+            {name: CONTEXT}, lambda values: self._add_one(name, lambda query: values(query)[:, None, None])
+        )
+
+    def item(self, name: str, group: str) -> Callable[[Define], Define]:
+        """The log's statistics -> [items]. It is computed once, when the evidence is built."""
+        return self._adding({name: group}, lambda values: self._of_items.update({name: values}))
+
+    def log(self, name: str) -> Callable[[Define], Define]:
+        """The log's statistics -> one number, which should be bounded: real logs outgrow the synthetic ones."""
+        return self._adding({name: CONTEXT}, lambda values: self._of_logs.update({name: values}))
+
+    def summarise(self, statistics: Any, lacking: Iterable[str] = ()) -> dict[str, np.ndarray]:
+        """float32 [items] for each item feature and [1] for each log feature, but for those in `lacking` groups."""
+        definitions = self._of_items | self._of_logs
+        return {
+            name: np.array(definitions[name](statistics), np.float32, ndmin=1)
+            for name in self.without(definitions, lacking)
+        }
+
+    def compute(self, names: Sequence[str], query: Query) -> np.ndarray:
+        """float32 [rows, names, C]. A feature that the log has no data for is zero."""
+        candidates, summaries = query.candidates, query.evidence.summaries
+        out = np.zeros((len(candidates), len(names), candidates.shape[1]), np.float32)
+        wanted = set(self.without(names, query.evidence.lacking))
+        place_of = {name: place for place, name in enumerate(names) if name in wanted}
+        for name in wanted & self._of_items.keys():
+            out[:, place_of[name]] = summaries[name].take(candidates)
+        for name in wanted & self._of_logs.keys():
+            out[:, place_of[name]] = summaries[name]
+        for definition in self._of_queries:
+            if not wanted.isdisjoint(definition.names):
+                _copy(definition.values(query), [place_of.get(name, -1) for name in definition.names], out)
+        return out
+
+    def without(self, names: Iterable[str], groups: Iterable[str]) -> tuple[str, ...]:
+        groups = set(groups)
+        try:
+            return tuple(name for name in names if self.groups[name] not in groups)
+        except KeyError as error:
+            raise InputError(
+                f"The network reads the feature {error}, which is not defined. Import the module that defines it."
+            ) from None
+
+    def _add_one(self, name: str, values: Callable[[Any], np.ndarray]) -> None:
+        self._of_queries.append(Definition((name,), values))
+
+    def _adding(self, groups: Mapping[str, str], add: Callable[[Any], None]) -> Callable[[Define], Define]:
+        def decorate(values: Define) -> Define:
+            # A notebook cell that runs again replaces its feature.
+            self._of_queries = [known for known in self._of_queries if known.names != tuple(groups)]
+            self.groups.update(groups)
+            add(values)
+            return values
+
+        return decorate
 
 
-@kernel
-def _pool_cosines(
-    out: np.ndarray,
-    first: int,
-    sources: np.ndarray,
-    targets: np.ndarray,
-    recent: np.ndarray,
-    weights: np.ndarray,
-    candidates: np.ndarray,
-) -> None:
-    """Pooling the vectors first gives every candidate a cosine, neighbour or not, at a cost free of history length."""
-    pooled = np.empty((weights.shape[1], sources.shape[1]), np.float32)
-    for row in range(len(recent)):
-        pooled[:] = 0
-        for pool in range(len(pooled)):
-            total = pooled[pool]
-            for step in range(recent.shape[1]):
-                if weights[row, pool, step]:
-                    vector, weight = sources[recent[row, step]], weights[row, pool, step]
-                    for at in range(len(total)):
-                        total[at] += weight * vector[at]
-            scale = np.float32(3 / np.sqrt(dot(pooled, pool, pooled, pool) + 1e-8))
-            for at in range(len(total)):
-                total[at] *= scale
-        for column in range(candidates.shape[1]):
-            item, last, slow, mean = candidates[row, column], np.float32(0), np.float32(0), np.float32(0)
-            for at in range(targets.shape[1]):  # One pass for all three pools reads the vector once.
-                last += pooled[0, at] * targets[item, at]
-                slow += pooled[1, at] * targets[item, at]
-                mean += pooled[2, at] * targets[item, at]
-            out[row, first, column], out[row, first + 1, column], out[row, first + 2, column] = last, slow, mean
+def target_mask(histories: Histories) -> np.ndarray:
+    return np.ones(len(histories.items), bool) if histories.is_target is None else histories.is_target
 
 
-@kernel
-def _pool_ridge(
-    out: np.ndarray,
-    first: int,
-    block_of: np.ndarray,
-    ridge: np.ndarray,
-    recent: np.ndarray,
-    weights: np.ndarray,
-    candidates: np.ndarray,
-) -> None:
-    """Read from the dense block, since the many small negative weights matter as much as the few large ones."""
-    width, n_pools = candidates.shape[1], weights.shape[1]
-    places, gathered = np.empty(width, np.uint32), np.empty(width, np.float32)
-    for row in range(len(recent)):
-        in_block = out[row, first + n_pools]
-        for column in range(width):
-            place = block_of[candidates[row, column]]
-            places[column], in_block[column] = max(place, 0), place >= 0
-        for step in range(recent.shape[1]):
-            if recent[row, step] < 0 or block_of[recent[row, step]] < 0:
-                continue
-            source = ridge[block_of[recent[row, step]]]
-            for column in range(width):
-                gathered[column] = source[places[column]] * in_block[column]
-            for pool in range(n_pools):
-                total, weight = out[row, first + pool], np.float32(RIDGE_GAIN * weights[row, pool, step])
-                for column in range(width):
-                    total[column] += weight * gathered[column]
-        for pool in range(n_pools):
-            total = out[row, first + pool]
-            for column in range(width):
-                total[column] = np.copysign(squash(abs(total[column])), total[column])
+def type_ranks(histories: Histories) -> np.ndarray:
+    """[events]: 0 for the weakest type, and at most `TYPES_APART`."""
+    if histories.types is None:
+        return np.zeros(len(histories.items), np.int8)
+    return np.minimum(histories.types, TYPES_APART)
 
 
-@kernel
-def _mark_seen(
-    out: np.ndarray, first: int, n_items: int, offsets: np.ndarray, items: np.ndarray, candidates: np.ndarray
-) -> np.ndarray:
-    """Fill in SEEN_FEATURES from the whole history, and return each row's share of repeats."""
-    times_seen, steps_back = np.zeros(n_items, np.int32), np.empty(n_items, np.int32)
-    repeats = np.zeros(len(candidates))
-    for row in range(len(candidates)):
-        history = items[offsets[row] : offsets[row + 1]]
-        for at in range(len(history)):
-            repeats[row] += (times_seen[history[at]] > 0) / (len(history) + 2)
-            times_seen[history[at]] += 1
-            steps_back[history[at]] = len(history) - 1 - at
-        for column in range(candidates.shape[1]):
-            item = candidates[row, column]
-            if times_seen[item]:
-                out[row, first, column] = 2
-                out[row, first + 1, column] = 2 * np.log(times_seen[item])
-                out[row, first + 2, column] = 2 / np.sqrt(1 + steps_back[item])
-                out[row, first + 3, column] = 2 * (steps_back[item] == 0)
-        for item in history:
-            times_seen[item] = 0
-    return repeats
+def _copy(values: np.ndarray, places: list[int], out: np.ndarray) -> None:
+    """Put each feature of `values` at its place in `out`, unless that is -1."""
+    if places[0] >= 0 and places == list(range(places[0], places[0] + len(places))):
+        out[:, places[0] : places[-1] + 1] = values  # Several times faster than one by one.
+        return
+    for source, place in enumerate(places):
+        if place >= 0:
+            out[:, place] = values[:, source]

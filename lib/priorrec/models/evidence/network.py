@@ -1,13 +1,19 @@
 """The network that turns evidence into a score. It holds nothing about any item, so it serves every catalogue."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import nn
 from torch.nn.functional import conv2d, gelu
 
 from priorrec.config import Config, setting
-from priorrec.models.evidence.layout import FEATURE_NAMES
+from priorrec.devices import seeded
+from priorrec.models.checkpoint import load_checkpoint, set_weights, weights_of
+from priorrec.models.evidence import version_1
+from priorrec.storage import PathLike, under
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,22 +27,55 @@ class NetworkConfig(Config):
 
 
 class EvidenceNetwork(nn.Module):
-    def __init__(self, config: NetworkConfig) -> None:
+    def __init__(self, config: NetworkConfig, features: Sequence[str]) -> None:
         super().__init__()
-        self.config = config
-        self.first = nn.Linear(len(FEATURE_NAMES), config.width)
+        self.config, self.features = config, tuple(features)
+        self.first = nn.Linear(len(features), config.width)
         self.second = nn.Linear(config.width, config.width)
         self.third = nn.Linear(config.width, config.last_width)
         self.out = nn.Linear(config.last_width, 1, bias=False)
 
+    @classmethod
+    def from_weights(cls, weights: Mapping[str, np.ndarray], features: Sequence[str]) -> Self:
+        config = NetworkConfig(width=len(weights["first.bias"]), last_width=len(weights["third.bias"]))
+        with seeded(0):  # Initialising would otherwise draw from the caller's random stream.
+            network = cls(config, features)
+        set_weights(network, weights)
+        return network
+
+    def reading(self, features: Sequence[str]) -> Self:
+        """The same network for other inputs: it takes what is missing for zero, and passes over what is new."""
+        weights = weights_of(self)
+        columns = [self.features.index(name) if name in self.features else -1 for name in features]
+        weights["first.weight"] = np.pad(weights["first.weight"], ((0, 0), (0, 1)))[:, columns]
+        return self.from_weights(weights, features)
+
     def hidden(self, features: torch.Tensor) -> list[torch.Tensor]:
-        """Each layer [rows, C, width] from `features` [rows, features, C]. Without text, the last ones are missing."""
+        """Each layer [rows, C, width] from `features` [rows, features, C]."""
         # As 1 x 1 convolutions the layers run on oneDNN, which is up to twice as fast on a CPU as `Linear`'s BLAS.
         image, layers = features[..., None].contiguous(memory_format=torch.channels_last), []
         for layer in (self.first, self.second, self.third):
-            image = gelu(conv2d(image, layer.weight[:, : image.shape[1], None, None], layer.bias))
+            image = gelu(conv2d(image, layer.weight[:, :, None, None], layer.bias))
             layers.append(image[..., 0].mT)
         return layers
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         return self.out(self.hidden(features)[-1])[..., 0]
+
+
+class Networks(nn.ModuleDict):
+    """What a checkpoint holds: a network for each horizon that it was pretrained on."""
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], *arguments: Any, **options: Any) -> Any:
+        return super().load_state_dict(version_1.weights_by_horizon(state_dict), *arguments, **options)
+
+
+def load_networks(folder: PathLike | None) -> dict[str, EvidenceNetwork]:
+    """By horizon, from a `pretrain` folder or the shipped checkpoint."""
+    meta, weights = load_checkpoint("evidence", folder)
+    weights = version_1.weights_by_horizon(weights)
+    features = meta.get("features", {"next": version_1.FEATURES})
+    return {
+        horizon: EvidenceNetwork.from_weights(under(f"{horizon}.", weights), names)
+        for horizon, names in features.items()
+    }

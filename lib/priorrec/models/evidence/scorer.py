@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import torch
 
 from priorrec.devices import seeded
-from priorrec.models.evidence.examples import Examples
+from priorrec.models.evidence.examples import ABSENT, Examples
 from priorrec.models.evidence.head import linear_scores, solve_head
-from priorrec.models.evidence.network import EvidenceNetwork, NetworkConfig
+from priorrec.models.evidence.network import EvidenceNetwork
 
 PRIOR_PRECISION, PRECISION_ALONE = 60, 30
 FEW_EXAMPLES = 300  # So few come from the same few users, and deserve less trust than their number suggests.
+LEAST_LOG_FACTOR = -4
 SCRATCH_BATCH, SCRATCH_RATE = 128, 2e-3
 
 
@@ -31,36 +32,50 @@ class Scorer:
         return scores
 
 
-def zero_shot(network: EvidenceNetwork, n_features: int) -> Scorer:
-    earlier_units = sum(network.config.widths[:-1])
+def zero_shot(network: EvidenceNetwork) -> Scorer:
+    earlier_units, n_features = sum(network.config.widths[:-1]), len(network.features)
     return Scorer(network, torch.nn.functional.pad(network.out.weight.detach()[0], (earlier_units, n_features)))
 
 
 @torch.no_grad()
-def with_head(network: EvidenceNetwork, examples: Examples) -> Scorer:
+def with_head(network: EvidenceNetwork, examples: Examples, focus: float = 0.0) -> Scorer:
     """Regress on the network's score, its hidden units and the features, with a prior centred on the score alone."""
-    start = zero_shot(network, examples.features.shape[1]).head
+    start = zero_shot(network).head
     inputs = torch.empty(len(examples), examples.features.shape[2], 1 + len(start)).mT  # In the layers' memory order.
     for part, stored in zip(inputs.split(128), examples.features.split(128), strict=True):
         features = stored.float()
         layers = network.hidden(features)
         torch.cat([network.out(layers[-1]), *layers, features.mT.contiguous()], dim=2, out=part.mT)
     precision = PRIOR_PRECISION * (1 + FEW_EXAMPLES / len(examples))
-    weights = solve_head(inputs, examples.log_weights + inputs[:, 0], precision)
+    if focus:
+        examples = _focused(examples, inputs[:, 0], focus)
+    weights = solve_head(inputs, examples.log_weights + inputs[:, 0], examples.targets, precision)
     return Scorer(network, (1 + weights[0]) * start + weights[1:])
+
+
+def _focused(examples: Examples, scores: torch.Tensor, focus: float) -> Examples:
+    """Weigh each candidate by its chance to the power `focus`, so that the head is spent on the top of the list.
+
+    It changes what the head's errors cost, not what it estimates: a candidate is weighed alike as target and as rival.
+    """
+    best = scores.masked_fill(examples.log_weights <= ABSENT, -torch.inf).amax(dim=1, keepdim=True)
+    log_factors = (focus * (scores - best)).clamp(LEAST_LOG_FACTOR, 0)
+    targets = examples.targets * log_factors.exp()
+    targets *= examples.targets.sum() / targets.sum()
+    return Examples(examples.features, targets, examples.log_weights + log_factors)
 
 
 def head_alone(network: EvidenceNetwork, examples: Examples) -> Scorer:
     """A control: the same regression without the network."""
-    weights = solve_head(examples.features.float(), examples.log_weights, PRECISION_ALONE)
+    weights = solve_head(examples.features.float(), examples.log_weights, examples.targets, PRECISION_ALONE)
     return Scorer(network, torch.nn.functional.pad(weights, (sum(network.config.widths), 0)))
 
 
-def from_scratch(config: NetworkConfig, examples: Examples, epochs: int, weight_decay: float, seed: int) -> Scorer:
+def from_scratch(like: EvidenceNetwork, examples: Examples, epochs: int, weight_decay: float, seed: int) -> Scorer:
     """A control: the same network, trained from random weights on the calibration examples."""
     steps = epochs * max(len(examples) // SCRATCH_BATCH, 4)
     with seeded(seed), torch.enable_grad():
-        network = EvidenceNetwork(config)
+        network = EvidenceNetwork(like.config, like.features)
         optimizer = torch.optim.AdamW(network.parameters(), SCRATCH_RATE, weight_decay=weight_decay, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, SCRATCH_RATE, total_steps=steps, cycle_momentum=False)
         for rows in torch.randint(len(examples), (steps, SCRATCH_BATCH)):
@@ -69,4 +84,4 @@ def from_scratch(config: NetworkConfig, examples: Examples, epochs: int, weight_
             optimizer.step()
             optimizer.zero_grad()
             schedule.step()
-    return zero_shot(network, examples.features.shape[1])
+    return zero_shot(network)

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 
 from priorrec.data.histories import Histories
-from priorrec.models.evidence.counts import BASKET_DISCOUNT
 from priorrec.models.evidence.sparse import Rows
 from priorrec.models.vectors import unit_rows
 from priorrec.parallel import kernel, map_ranges
 
+BASKET_DISCOUNT = 0.7  # A pair in a history of `n` items counts `n ** -BASKET_DISCOUNT`.
 RANKS = {"coarse": 12, "medium": 32, "spectral": 96}
 RANK, COLUMNS_PER_TASK = RANKS["spectral"], 48
 ROUNDS, DEGREE = 3, 4
@@ -46,17 +46,19 @@ def spectral_vectors(histories: Histories, ahead: Rows, rng: np.random.Generator
     return spaces | {"onward": unit_rows((whole @ step).numpy()), "drift": unit_rows((whole @ (step - step.T)).numpy())}
 
 
-def leading_vectors(graph: CooccurrenceGraph, rng: np.random.Generator) -> np.ndarray:
-    """[items, RANK]: eigenvectors times eigenvalues, largest first, by Chebyshev-filtered subspace iteration."""
-    basis = rng.standard_normal((len(graph.scale), RANK), np.float32)
+def leading_vectors(
+    graph: CooccurrenceGraph, rng: np.random.Generator, rank: int = RANK, rounds: int = ROUNDS
+) -> np.ndarray:
+    """[items, rank]: eigenvectors times eigenvalues, largest first, by Chebyshev-filtered subspace iteration."""
+    basis = rng.standard_normal((len(graph.scale), rank), np.float32)
     moved, cut = graph @ basis, np.float32(0.25)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         basis = torch.linalg.qr(torch.from_numpy(_amplify(graph, basis, moved, cut))).Q.contiguous().numpy()
         moved = graph @ basis
         values, axes = torch.linalg.eigh(torch.from_numpy(basis).T @ torch.from_numpy(moved))
         basis, moved = ((torch.from_numpy(part) @ axes.flip(1)).numpy() for part in (basis, moved))
         cut = np.float32(max(float(values[0]), 0.25 * float(values[-1]), 1e-3))
-    return np.pad(moved, ((0, 0), (0, RANK - moved.shape[1])))
+    return np.pad(moved, ((0, 0), (0, rank - moved.shape[1])))
 
 
 def _amplify(graph: CooccurrenceGraph, basis: np.ndarray, moved: np.ndarray, cut: np.float32) -> np.ndarray:

@@ -2,11 +2,11 @@
 
 import functools
 
-from priorrec.models.evidence.layout import CHANNEL_GROUPS
-from priorrec.priors.registry import PRIORS
 from priorrec.studies.design import ANOTHER_SEED, Arm, Study
 
 LOGS = ("luxury_beauty", "scientific", "lastfm")
+CHANNEL_GROUPS = ("order", "together", "hops", "spectral", "ridge", "listing", "peers", "repeats", "popularity", "text")
+PRIORS = ("behaviour", "hdcsbm", "markov")
 evidence_study = functools.partial(
     Study, models=["evidence"], logs=LOGS, full={"logs": (*LOGS, "beauty", "toys", "sports", "online_retail")}
 )

@@ -27,31 +27,6 @@ def estimate_listing(histories: Histories, n_items: int) -> tuple[np.ndarray, fl
     return np.stack([shift / precision, 1 / precision], axis=1, dtype=np.float32), agreement / (len(steps) + 50)
 
 
-def add_listing_features(
-    out: np.ndarray, places: np.ndarray, recent: np.ndarray, weights: np.ndarray, candidates: np.ndarray
-) -> None:
-    """Fill `out` [rows, LISTING_FEATURES, C]. `recent` and `weights` are [rows, RECENT], newest first."""
-    held = places[recent, 0] * (recent >= 0)
-    usual = (held * weights).sum(axis=1) / np.maximum(weights.sum(axis=1), np.float32(1e-6))
-    _compare(out, places, recent[:, 0].copy(), usual, candidates)
-
-
-@kernel
-def _compare(out: np.ndarray, places: np.ndarray, lasts: np.ndarray, usual: np.ndarray, candidates: np.ndarray) -> None:
-    for row, last in enumerate(lasts):
-        for column in range(candidates.shape[1] if last >= 0 else 0):
-            place, variance = places[candidates[row, column], 0], places[candidates[row, column], 1]
-            gap = place - places[last, 0]
-            surety = gap / np.sqrt(variance + places[last, 1] + np.float32(NOISE**2))
-            out[row, 0, column] = 2 * surety / np.sqrt(1 + surety * surety)
-            out[row, 1, column] = 2 * surety / np.sqrt(9 + surety * surety)
-            out[row, 2, column] = abs(gap)
-            out[row, 3, column] = abs(place - usual[row])
-            out[row, 4, column] = place
-            out[row, 5, column] = 2 - 2 * np.sqrt(variance)
-            out[row, 6, column] = places[last, 0]
-
-
 @kernel
 def _propagate(earlier: np.ndarray, later: np.ndarray, n_items: int) -> tuple[np.ndarray, np.ndarray, float]:
     """Each place's precision, and its mean times that. Each step's own message is taken out before it is renewed."""

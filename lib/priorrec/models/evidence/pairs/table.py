@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from priorrec.models.evidence.content import Content, Spaces
-from priorrec.models.evidence.counts import (
+from priorrec.models.evidence.pairs.channels import BEHAVIOUR_CHANNELS, NEIGHBOURS, TEXT_CHANNELS
+from priorrec.models.evidence.pairs.counts import (
     COUNT_CHANNELS,
     FOLLOWS,
     NEXT,
@@ -19,8 +20,7 @@ from priorrec.models.evidence.counts import (
     Scales,
     count_row,
 )
-from priorrec.models.evidence.layout import BEHAVIOUR_CHANNELS, NEIGHBOURS, TEXT_CHANNELS
-from priorrec.models.evidence.ridge import Ridge
+from priorrec.models.evidence.pairs.ridge import Ridge
 from priorrec.models.evidence.sparse import (
     Accumulator,
     Rows,
@@ -35,7 +35,7 @@ from priorrec.models.evidence.sparse import (
 )
 from priorrec.parallel import kernel, map_ranges
 
-# The accumulator's channels continue those of `counts`, in the order of `layout`, and end with working space.
+# The accumulator's channels continue those of `counts`, in the order of `channels`, and end with working space.
 FOLLOWS_SCALED, PRECEDES_SCALED, TOGETHER_SCALED, TWO_NEAR, TWO_TOGETHER, TWO_AHEAD = range(COUNT_CHANNELS, 12)
 COMPANY, THREE_STEPS, SPECTRAL, RIDGE_AHEAD = range(12, 16)
 TEXT_RANK, ONE_SIDE, BOTH_SIDES, TEXT_AHEAD, ALIKE, NEAR_COPY, MIXED_ALIKE, MAPPED_ALIKE = range(16, 24)

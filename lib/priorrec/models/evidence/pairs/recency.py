@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from priorrec.data.histories import Histories
-from priorrec.models.evidence.layout import RECENT
 
+RECENT = 60  # History items that a query reads.
+POOLS = ("last", "fast decay", "slow decay", "by time", "mean", "max")
 LAST, FAST, SLOW, BY_TIME, MEAN = range(5)
 _STEPS = np.arange(RECENT)
 _DECAYS = np.array([_STEPS == 0, 0.5 ** (_STEPS - 1.0) * (_STEPS > 0), 0.85**_STEPS, 0.95**_STEPS, _STEPS >= 0], "f")

@@ -7,11 +7,11 @@ import numpy as np
 from priorrec.data.clock import SECOND
 from priorrec.data.histories import Histories
 from priorrec.models.evidence.sparse import Accumulator, Rows, clear, new_accumulator, store_largest, touch
+from priorrec.models.evidence.spectral import BASKET_DISCOUNT
 from priorrec.parallel import kernel, map_ranges
 
 WINDOW = 10
 BASKET = 200  # A longer history counts as several baskets, so its cost grows with its length, not the square.
-BASKET_DISCOUNT = 0.7
 ROWS_PER_TASK = 512
 NEXT, PREVIOUS, FOLLOWS, PRECEDES, TOGETHER, SAME_VISIT = range(6)
 COUNT_CHANNELS = 6

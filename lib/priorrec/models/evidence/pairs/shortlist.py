@@ -3,31 +3,20 @@
 import numpy as np
 
 from priorrec.data.histories import Histories
-from priorrec.models.evidence.evidence import Evidence
-from priorrec.models.evidence.recency import Recent
+from priorrec.models.evidence.pairs.recency import Recent
+from priorrec.models.evidence.pairs.table import Table
 from priorrec.models.evidence.sparse import clear, decode, largest, new_accumulator, touch
-from priorrec.models.evidence.table import Table
-from priorrec.models.ranking import Eligibility
-from priorrec.parallel import kernel, map_ranges
+from priorrec.parallel import kernel
 
 ALWAYS_POPULAR = 8
-ROWS_PER_TASK = 256
 
 
-def shortlist(evidence: Evidence, histories: Histories, eligible: Eligibility, size: int) -> np.ndarray:
-    """int32 [rows, size]: the eligible items of highest affinity, best first, then popular ones, then -1."""
-    candidates = np.full((len(histories), size), -1, np.int32)
-    popular = evidence.by_popularity[eligible.allowed[evidence.by_popularity]]
-
-    def fill(start: int, stop: int) -> None:
-        batch = histories.take(slice(start, stop))
-        recent = Recent.of(batch, evidence.time_scale[0])
-        barred = eligible.seen(batch)
-        arguments = (recent.items, recent.relevance(), barred.offsets, barred.items, eligible.allowed, popular)
-        _fill(candidates[start:stop], evidence.table, *arguments)
-
-    map_ranges(fill, len(histories), ROWS_PER_TASK)
-    return candidates
+def fill_shortlist(
+    candidates: np.ndarray, table: Table, popular: np.ndarray, recent: Recent, barred: Histories, allowed: np.ndarray
+) -> None:
+    """Fill `candidates` [rows, size] with the eligible items of highest affinity, best first, then popular ones."""
+    popular = popular[allowed[popular]]
+    _fill(candidates, table, recent.items, recent.relevance(), barred.offsets, barred.items, allowed, popular)
 
 
 @kernel

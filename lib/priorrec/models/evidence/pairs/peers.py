@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priorrec.models.evidence.counts import Events
+from priorrec.models.evidence.pairs.counts import Events
 from priorrec.models.evidence.sparse import largest, squash
 from priorrec.parallel import kernel
 
+VOTES = ("votes", "votes after", "votes before", "closest", "share")
 PEERS = 32
 USERS_PER_ITEM = 1024
 REACH = 100  # Events of a peer that are read, on each side of the last item shared.
@@ -34,10 +35,9 @@ def index_peers(events: Events) -> PeerIndex:
 
 
 @kernel
-def add_peer_votes(
-    out: np.ndarray, first: int, index: PeerIndex, recent: np.ndarray, weights: np.ndarray, candidates: np.ndarray
-) -> None:
-    """`out` is [rows, features, C]; `recent` and `weights` are [rows, RECENT], newest first."""
+def peer_votes(index: PeerIndex, recent: np.ndarray, weights: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """float32 [rows, VOTES, C]. `recent` and `weights` are [rows, RECENT], newest first."""
+    out = np.empty((len(recent), len(VOTES), candidates.shape[1]), np.float32)
     column_of = np.zeros(len(index.rarity), np.int32)
     slot_of = np.zeros(len(index.offsets) - 1, np.int32)
     capacity = recent.shape[1] * USERS_PER_ITEM + 1
@@ -86,7 +86,8 @@ def add_peer_votes(
         for column in range(candidates.shape[1]):
             source = column_of[candidates[row, column]]
             for kind in range(4):
-                out[row, first + kind, column] = squash(votes[kind, source])
-            out[row, first + 4, column] = squash(20 * votes[0, source] / total)
+                out[row, kind, column] = squash(votes[kind, source])
+            out[row, 4, column] = squash(20 * votes[0, source] / total)
         for item in candidates[row]:
             column_of[item] = 0
+    return out
