@@ -15,11 +15,11 @@ def together(
     saved: Annotated[str | None, Option("--model", "-m", help="A folder from --save, in place of LOG.")] = None,
     items_asked: options.Items = None,
     k: options.ListLength = 10,
-    basket: Annotated[str, Option(help="visit, user, or auto (a visit, if visits have several items).")] = "auto",
-    min_baskets: Annotated[int, Option(help="Leave out pairs that share fewer baskets.")] = 2,
     only: options.Only = None,
     exclude: options.Exclude = None,
     caps: options.Caps = None,
+    basket: Annotated[str, Option(help="visit, user, or auto (a visit, if visits have several items).")] = "auto",
+    min_baskets: Annotated[int, Option(help="Leave out pairs that share fewer baskets.")] = 2,
     titles: options.Titles = False,
     output: options.Output = None,
 ) -> None:
