@@ -112,6 +112,26 @@ def test_a_download_is_cut_by_its_recipe_and_cached(server, name):
     assert available_names() == ["demo", name]
 
 
+@pytest.mark.parametrize("name", ["luxury_beauty", "scientific", "video_games"])
+def test_srpfn_logs_keep_ratings_of_three_or_more_and_count_only_those(server, name):
+    ratings = [(user, item, time, 3) for user, item, time in EVENTS if user in CORE]
+    ratings += [(user, "rare", 1_200_000_000, 2 if user == "U0" else 5) for user in CORE]
+    ratings += [("fussy", f"I{item}", 1_300_000_000, 4 if item else 1) for item in range(5)]
+    ratings += [("twice", f"I{item}", 1_300_000_000 + item, 5) for item in (0, 1, 2, 3, 3)]
+    server.files[RECIPES[name].events.name] = rows("{1},{0},{3}.0,{2}", ratings).encode()
+    server.files[RECIPES[name].items.name] = server.files["meta_Luxury_Beauty.json.gz"]
+    download(name)
+    assert histories(read_log(name, doubles="kept")) == CORE | {"twice": ["I0", "I1", "I2", "I3", "I3"]}
+
+
+def test_a_copy_cut_by_an_earlier_recipe_is_kept_and_named(server, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setitem(RECIPES, "luxury_beauty", replace(RECIPES["luxury_beauty"], summary="all ratings"))
+        download("luxury_beauty")
+    assert "cut otherwise (all ratings). Add --redo" in priorrec("download", "luxury_beauty").err
+    assert "cut otherwise" not in priorrec("download", "luxury_beauty", "--redo").err
+
+
 @pytest.mark.parametrize(("fault", "message"), [("cut", "broke off"), ("gone", "HTTP 404"), ("damaged", "gzip")])
 def test_a_broken_download_leaves_nothing_and_keeps_the_earlier_copy(server, fault, message):
     download("luxury_beauty")

@@ -28,7 +28,10 @@ def download(
     recipe = choose(RECIPES, name, "data set")
     say(f"{recipe.summary}.\nTerms of use: {recipe.terms}")
     folder = fetch(name, source, redo=redo)
-    counts = "{users:,} users, {items:,} items, {events:,} events".format_map(read_json(folder / RECORD, "dataset"))
+    record = read_json(folder / RECORD, "dataset")
+    if record["recipe"] != recipe.summary:
+        say(f"The copy in the cache was cut otherwise ({record['recipe']}). Add --redo to replace it.")
+    counts = "{users:,} users, {items:,} items, {events:,} events".format_map(record)
     say(
         counts
         + ("; the paper has {:,} users and {:,} items.".format(*recipe.paper_counts) if recipe.paper_counts else ".")

@@ -48,13 +48,14 @@ def _amazon_2014(category: str, paper_counts: tuple[int, int]) -> Recipe:
 
 
 def _amazon_2018(category: str, paper_counts: tuple[int, int]) -> Recipe:
+    columns = {"item_col": "1", "user_col": "2", "rating_col": "3", "time_col": "4"}
     return Recipe(
-        f"Amazon 2018 {category.replace('_', ' ')}: all ratings, then a one-pass 5-core, as read from SR-PFN",
+        f"Amazon 2018 {category.replace('_', ' ')}: ratings of 3 or more, then a one-pass 5-core, as in SR-PFN",
         "Published for research, with no licence stated. Cite Ni, Li and McAuley (EMNLP 2019). "
         "See https://cseweb.ucsd.edu/~jmcauley/datasets/amazon_v2/",
         RemoteFile(f"{AMAZON_2018}/categoryFilesSmall", f"{category}.csv"),
         RemoteFile(f"{AMAZON_2018}/metaFiles2", f"meta_{category}.json.gz"),
-        {"item_col": "1", "user_col": "2", "time_col": "4"} | _core(5, "one-pass"),
+        columns | {"min_rating": 3, "doubles": "kept"} | _core(5, "one-pass"),
         paper_counts,
     )
 
