@@ -41,8 +41,7 @@ def find_class(registry: Mapping[str, str], name: Any, base: type, what: str) ->
     found = name
     if isinstance(name, str) and (match := CLASS_PATH.fullmatch(name)):
         module, attribute = match.groups()
-        # Not getattr: a lazy module would answer that by importing.
-        found = getattr(sys.modules.get(module), "__dict__", {}).get(attribute) or _given.get(name)
+        found = _already_there(name)
         if found is None and module in sys.modules:
             raise InputError(f"The module {module} has no {what} '{attribute}'. Define it, or check the spelling.")
         if found is None:
@@ -73,6 +72,21 @@ def import_named(value: Any) -> None:
         module, attribute = match.groups()
         if attribute[0].isupper():  # A text such as "genre:rock" names no class.
             import_module(module)
+
+
+def classes_in(settings: Any) -> list[type]:
+    """The user's classes that settings in their JSON form name, among those that are already there."""
+    if isinstance(settings, Mapping | list):
+        parts = settings.values() if isinstance(settings, Mapping) else settings
+        return [found for part in parts for found in classes_in(part)]
+    found = _already_there(settings) if isinstance(settings, str) else None
+    return [found] if isinstance(found, type) else []
+
+
+def _already_there(path: str) -> Any:
+    module, _, attribute = path.partition(":")
+    # Not getattr: a lazy module would answer that by importing.
+    return getattr(sys.modules.get(module), "__dict__", {}).get(attribute) or _given.get(path)
 
 
 def import_module(name: str) -> ModuleType:

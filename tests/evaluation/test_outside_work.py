@@ -130,3 +130,10 @@ def test_the_commands_go_out_and_come_back():
 def test_what_cannot_be_compared_fairly_is_refused(make, cause):
     with pytest.raises(pr.InputError, match=cause):
         make()
+
+
+def test_the_training_file_settles_whether_the_day_comes_first():
+    rows = "user_id,item_id,date\n"
+    train = write("train.csv", rows + "a,x,13/01/2024\na,y,02/02/2024\n")
+    given = pr.read_split(train, write("test.csv", rows + "a,z,01/03/2024\na,x,02/03/2024\n"))
+    assert pd.Timestamp(given.test.histories.times[0], unit="us") == pd.Timestamp("2024-03-01")

@@ -9,6 +9,7 @@ from priorrec.studies.design import Arm, Study
 from priorrec.studies.frames import study_frame, study_summaries
 from priorrec.studies.registry import SIZES, STUDIES
 from priorrec.studies.trial import Trial
+from priorrec.studies.variations import cut_log
 
 MODELS = ["markov", "pop"]
 
@@ -48,12 +49,14 @@ def test_figures_and_paired_differences_match_the_evaluator(demo, tmp_path):
     assert ours == pytest.approx([theirs["metrics"]["ndcg@10"], *theirs["ci95"]["ndcg@10"]], abs=0.003)
 
 
-def test_trials_on_other_users_get_no_paired_difference(tmp_path, monkeypatch):
+def test_trials_on_other_users_get_no_paired_difference(demo, tmp_path, monkeypatch):
     arms = [Arm("all"), Arm("few", users=300)]
     study = Study(question="?", factor="users", models=["pop"], arms=arms, reference="all", logs=["demo"])
     monkeypatch.setitem(STUDIES, "cut", study)
     few = headline(run_study("cut", tmp_path)).loc[("pop", "few")]
-    assert few["users"] == 1800
+    pieces = cut_log(demo, 300, SIZES["quick"].scored_users, 0)
+    assert len(pieces) == 6
+    assert few["users"] == sum(evaluate(piece, "pop").protocol["users_scored"] for piece in pieces)
     assert np.isnan(few["difference"])
 
 
@@ -98,7 +101,6 @@ def test_arms_pretrain_their_own_networks_once(demo, tmp_path):
 @pytest.mark.parametrize("name", STUDIES)
 def test_every_declared_arm_is_valid_and_differs_from_the_others(demo, tmp_path, name, size):
     study = STUDIES[name].at(size)
-    study = study.among(study.models) if size == "smoke" else study
     trials = [
         Trial.plan(study, model, arm, demo, SIZES[size], tmp_path) for model in study.models for arm in study.arms
     ]

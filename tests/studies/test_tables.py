@@ -81,7 +81,7 @@ def test_a_cell_on_a_log_s_earlier_events_is_marked_and_never_the_best(tmp_path)
     run_benchmark([demo], ["markov"], tmp_path)
     run_benchmark([demo.with_histories(demo.histories.take(slice(0, 500)))], ["pop"], tmp_path)
     figures = dict(benchmark_tables(tmp_path)[0].rows)
-    assert figures["markov"].endswith("‡") and isinstance(figures["pop"], Bold)
+    assert figures["markov"].endswith("‡") and not any(isinstance(text, Bold) for text in figures.values())
     assert set(benchmark_frame(tmp_path)["model"]) == {"pop"}
 
 

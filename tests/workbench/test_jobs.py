@@ -1,6 +1,7 @@
 """Work in other processes, and the pages that watch it."""
 
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -101,6 +102,24 @@ def test_a_killed_gpu_run_says_what_was_saved_and_resumes_on_the_cpu():
     assert tile(view, "Status")[0] != "Starting" or tile(view, "Step") is None
     wait_until(view, lambda: not is_live(view))
     assert tile(view, "Status")[0] == "Finished" and run.info["recipe"]["train"]["device"] == "cpu"
+
+
+def test_resuming_imports_a_runs_module_only_once_the_user_has_typed_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "page_task.py").write_text("from priorrec.training.mpt_task import MPTTask\nclass Mine(MPTTask): ...")
+    run, spawned = brief_run("own"), []
+    for path in run.folder.glob("checkpoint*"):
+        path.unlink()
+    run.update(status="stopped", task="page_task:Mine")
+    monkeypatch.setattr(Job, "_spawn", lambda job, *parts: spawned.append(parts))
+    view = view_of("pretrain", run="own")
+    with pytest.raises(pr.InputError, match="uses the module page_task"):
+        view.press("resume")
+    assert not spawned and "page_task" not in sys.modules
+    move(view, "module", "page_task")
+    view.press("resume")
+    assert spawned[0][1] == ["--resume", "--import=page_task"] and sys.modules.pop("page_task")
 
 
 def test_a_job_that_cannot_succeed_says_why_and_has_no_resume(work):

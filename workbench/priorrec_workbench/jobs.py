@@ -1,6 +1,8 @@
 """A `priorrec` command in a process of its own. It outlives the notebook, and any page can find it by its folder."""
 
 import contextlib
+import json
+import re
 import shutil
 import subprocess
 import sys
@@ -16,8 +18,12 @@ from filelock import FileLock
 from priorrec.config import json_form, setting_texts
 from priorrec.errors import InputError
 from priorrec.priors.sources import PriorSource
+from priorrec.registry import CLASS_PATH, MODULE
 from priorrec.storage import PathLike, read_json, write_json
+from priorrec.training.record import Run
 
+OWN_MODULE = re.compile(rf"(?<![\w./])({MODULE})(?=:[A-Z])")
+IMPORT_OPTION = re.compile(r"--import[= ](\S+)")
 BACKGROUND = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)  # So that the notebook stays responsive.
 
 
@@ -44,7 +50,20 @@ class Job:
             if not self.running:
                 arguments = list(self.record.get("arguments") or arguments or ())
                 arguments += [f"--set=train.device={device}"] if device else []
-                self._spawn(arguments, ["--resume"] if arguments[0] == "pretrain" else [])
+                modules = self.own_modules(arguments)
+                for module in modules - sys.modules.keys():
+                    raise InputError(f"This job uses the module {module}. If you trust it, import it, then resume.")
+                again = ["--resume"] if arguments[0] == "pretrain" else []
+                self._spawn(arguments, [*again, *(f"--import={module}" for module in sorted(modules))])
+
+    def own_modules(self, arguments: Sequence[str] = ()) -> set[str]:
+        """Those that resuming would import. They come from files, so the user must have imported them first."""
+        run = Run.at(self.folder)
+        stored = [run.info.get("task"), run.info["recipe"]] if run.exists else []
+        given = [*arguments, *self.record.get("arguments", ())]
+        whole = [match[1] for argument in given if (match := CLASS_PATH.fullmatch(argument))]
+        text = f"{' '.join(given)} {json.dumps(stored)}"
+        return {*whole, *OWN_MODULE.findall(text), *IMPORT_OPTION.findall(text)}
 
     def stop(self) -> None:
         """Ask it to save and end."""

@@ -11,7 +11,10 @@ from priorrec.errors import InputError
 
 
 def study(
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Leave out to list them.")] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help="Ours, or your own as module:NAME. Leave out to list them."),
+    ] = None,
     size: Annotated[str, typer.Option(help="smoke (seconds, on demo), quick (two cores) or full (a GPU).")] = "quick",
     logs: Annotated[
         list[str] | None, typer.Option("--log", help="A name or a file, in place of the study's. Repeat it for more.")
@@ -21,7 +24,8 @@ def study(
         list[str] | None, typer.Option("--model", "-m", help="A name or a folder, in place of the study's.")
     ] = None,
     out: Annotated[Path, typer.Option(help="Folder for the records and the shared trials.")] = Path("runs/studies"),
-    events: Annotated[str, typer.Option(help="test, or valid for choosing settings.")] = "test",
+    seeds: Annotated[int | None, typer.Option(help="Repeat each trial, with its pretraining if it has one.")] = None,
+    events: Annotated[str | None, typer.Option(help="test, or valid for choosing settings.  [default: test]")] = None,
     redo: Redo = False,
     jobs: Jobs = 1,
     backend: Backend = "local",
@@ -39,12 +43,23 @@ def study(
     from priorrec.data.reading import read_log
     from priorrec.studies.frames import ordered_studies
     from priorrec.studies.runner import run_study
+    from priorrec.studies.tables.markup import LEGEND
     from priorrec.studies.tables.studies import study_tables
 
     read = [read_log(log, items) for log in logs or []]
     rows = run_study(
-        names, out, size, read, models=models, events=events, redo=redo, jobs=jobs, backend=backend, report=say
+        names,
+        out,
+        size,
+        read,
+        models=models,
+        seeds=seeds,
+        events=events,
+        redo=redo,
+        jobs=jobs,
+        backend=backend,
+        report=say,
     )
     ran = set(zip(rows["study"], rows["size"], rows["log"], strict=True))
     records = [kept for kept in ordered_studies(out) if (kept["study"], kept["size"], kept["data"]["name"]) in ran]
-    typer.echo("\n".join(table.markdown() for table in study_tables(records)), nl=False)
+    typer.echo("\n".join([*(table.markdown() for table in study_tables(records)), LEGEND]))

@@ -26,7 +26,7 @@ def with_new_events(log: Log, source: Any, items: Any = None, vectors: Any = Non
     if isinstance(source, Log) and options:
         raise InputError(f"'{next(iter(options))}' says how to read a file or frame, and a Log is already read.")
     try:
-        new = source if isinstance(source, Log) else _read_like(log, source, options)
+        new = source if isinstance(source, Log) else read_like(log, source, options)
     except NoEvents:  # A quiet day.
         joined, offered, reading = log, 0, {}
     else:
@@ -40,7 +40,7 @@ def with_new_events(log: Log, source: Any, items: Any = None, vectors: Any = Non
     return replace(joined, notes={**log.notes, "update": update})
 
 
-def _read_like(log: Log, source: Any, options: dict[str, Any]) -> Log:
+def read_like(log: Log, source: Any, options: dict[str, Any]) -> Log:
     earlier, columns = log.notes.get("options", {}), log.notes.get("columns", {})
     carried = {name: earlier[name] for name in CARRIED_OVER if name in earlier}
     carried |= {name: "none" for name in ("time_col", "type_col") if earlier.get(name) == "none"}

@@ -32,7 +32,7 @@ def add_intervals(results: Sequence[dict[str, Any]], means: np.ndarray, metrics:
     `difference` is from the first model, and `ci95_from_best` from whichever is best in each metric.
     """
     first = results[0]
-    best = [int(np.argmax([result["metrics"][name] for result in results])) for name in metrics]
+    best = [int(np.argmax(np.nan_to_num([result["metrics"][name] for result in results]))) for name in metrics]
     from_best = means - means[:, best, range(len(metrics))][:, None]
     for at, result in enumerate(results):
         result["ci95"] = {name: interval(means[:, at, column]) for column, name in enumerate(metrics)}

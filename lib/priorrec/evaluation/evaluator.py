@@ -15,6 +15,7 @@ from priorrec.evaluation.given_split import GIVEN, GivenSplit
 from priorrec.evaluation.predictions import Predictions
 from priorrec.evaluation.protocol import Protocol, chosen_protocol, draw_negatives
 from priorrec.evaluation.report import Evaluation
+from priorrec.evaluation.significance import add_p_values
 from priorrec.evaluation.slices import describe_lists, user_slices
 from priorrec.models.base import Recommender
 from priorrec.models.horizon import Horizon, ask, usual_horizon
@@ -43,9 +44,10 @@ def evaluate(
     templates = make_templates(models)
     protocol = chosen_protocol(protocol, options)
     exam = Exam.given(log, protocol) if isinstance(log, GivenSplit) else Exam.prepare(log, protocol)
-    results, per_user = zip(*(exam.repeat(template, seeds) for template in templates), strict=True)
-    means = bootstrap_means(np.concatenate(per_user), exam.protocol.seed)
+    results, figures = zip(*(exam.repeat(template, seeds) for template in templates), strict=True)
+    means = bootstrap_means(np.concatenate([own.mean(axis=0) for own in figures]), exam.protocol.seed)
     add_intervals(results, means.reshape(-1, len(results), len(METRICS)), METRICS)
+    add_p_values(results, figures, METRICS)
     log, cut = (log.log, {"split": GIVEN}) if isinstance(log, GivenSplit) else (log, {})
     return Evaluation(log.summary(), exam.describe(log) | cut, _known(list(results)), **provenance())
 
@@ -115,7 +117,7 @@ class Exam:
         return rank_targets(model, self.questions(model)[0], self.protocol.seen == "removed", self.negatives)
 
     def repeat(self, template: Recommender, seeds: int) -> tuple[dict[str, Any], np.ndarray]:
-        """One model's result, and its [metrics, users] averaged over the seeds."""
+        """One model's result, and its [seeds, metrics, users]."""
         text = template.uses_text and self.split.train.catalog.content_vectors is not None  # Embeds before the clock.
         runs, lists, clocks = [], [], []
         for run in range(seeds):
@@ -145,7 +147,7 @@ class Exam:
             result["lists"] = {name: float(np.mean([figures[name] for figures in lists])) for name in lists[0]}
         if seeds > 1:
             result["std"] = _by_metric(np.mean(runs, axis=2).std(axis=0, ddof=1))
-        return result, values
+        return result, np.array(runs)
 
 
 def _known(value: Any) -> Any:

@@ -10,6 +10,7 @@ from priorrec.data.catalog import Catalog
 from priorrec.data.histories import Histories
 from priorrec.data.ids import IdIndex
 from priorrec.data.log import Log
+from priorrec.data.new_events import read_like
 from priorrec.data.readers import names
 from priorrec.data.readers.pairs import read_pairs
 from priorrec.data.reading import read_log
@@ -21,7 +22,6 @@ from priorrec.evaluation.protocol import Protocol
 GIVEN = "given split"
 # These look across the whole log, so on one part at a time they would give another split than was meant.
 WHOLE_LOG_FILTERS = {"min_user_events": 1, "min_item_events": 1, "repeats": "kept"}
-OF_THE_TRAINING_FILE = ("vectors", "text", "encoder", "target")
 CUTTING_OPTIONS = ("split", "ties", "events", "cold_share")
 
 
@@ -89,19 +89,20 @@ def read_split(
     for name, usual in WHOLE_LOG_FILTERS.items():
         if options.get(name, usual) != usual:
             raise InputError(f"{name} would filter each part of the split by itself. Filter the log, then split it.")
-    shared = {name: value for name, value in options.items() if name not in OF_THE_TRAINING_FILE}
+    fitted = read_log(train, items, **options)
     return GivenSplit(
-        read_log(train, items, **options),
-        None if valid is None else _read_answers(valid, shared),
-        _read_answers(test, shared),
+        fitted,
+        None if valid is None else _read_answers(valid, fitted),
+        _read_answers(test, fitted),
         None if negatives is None else read_pairs(negatives),
     )
 
 
-def _read_answers(source: Any, options: dict[str, Any]) -> Log:
+def _read_answers(source: Any, train: Log) -> Log:
+    """With the training file's columns and order of day and month, which a few rows could not settle."""
     if columns := names.matching(list(peek(source).columns), names.EARLIER_ITEMS):
         raise InputError(f"The column '{columns[0]}' holds histories, which would count as targets. Drop it.")
-    return read_log(source, **options)
+    return read_like(train, source, {})
 
 
 def _questions(fitted: Log, known: Log, answers: Log, first_only: bool = False) -> tuple[Holdout, np.ndarray]:
@@ -122,6 +123,7 @@ def _questions(fitted: Log, known: Log, answers: Log, first_only: bool = False) 
 
 
 def _joined(train: Log, valid: Log) -> Log:
+    """Not `join_logs`, which would take a validation event that repeats the last one for one that it has."""
     first, second = train.histories, valid.histories
     for column, what in (("times", "times"), ("types", "event types")):
         if (getattr(first, column) is None) != (getattr(second, column) is None):

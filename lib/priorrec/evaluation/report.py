@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from priorrec.evaluation.protocol import describe_protocol
+from priorrec.evaluation.significance import p_text
 from priorrec.models.horizon import EITHER
 from priorrec.registry import choose
 
@@ -110,4 +111,6 @@ def comparison_cells(result: dict[str, Any]) -> dict[str, str]:
     row["seconds"] = f"{sum(result['seconds'].values()):.1f}"
     if "difference" in result:
         row["against the first"] = "{:+.4f} to {:+.4f}".format(*result["difference"]["ci95"][HEADLINE])
+    if "p_adjusted" in result.get("difference", {}):
+        row["p"] = p_text(result["difference"]["p_adjusted"][HEADLINE])
     return row

@@ -97,6 +97,8 @@ def run_benchmark(
     check_names(logs)
     folder = results_folder(out)
     templates = [portable_model(spec) for spec in models]
+    if len({model.name for model in templates}) < len({(model.name, type(model), model.config) for model in templates}):
+        raise InputError("Two different models have the same name, so they would share their files. Give one a label.")
     planned = (
         Cell(view, model, protocol_for(name, log.name).replace(**options), seeds, folder)
         for name in protocols

@@ -1,8 +1,13 @@
 """How a study is declared: some models, each under some arms, on some logs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
+
+from priorrec.data.log import Log
+from priorrec.errors import InputError
+from priorrec.models.base import Recommender
+from priorrec.models.registry import make_model
 
 Shuffle = Literal["none", "all but the last", "all"]
 KEPT_METRICS = ("hr@1", "hr@10", "ndcg@5", "ndcg@10")
@@ -14,13 +19,19 @@ class Arm:
 
     value: str | float
     settings: Mapping[str, Any] = field(default_factory=dict)  # Of the model.
-    model: str | None = None  # In place of the study's own.
+    model: Any = None  # In place of the study's own.
     protocol: Mapping[str, Any] = field(default_factory=dict)
-    recipe: Mapping[str, Any] | None = None  # If given, the model is pretrained anew with these changes.
+    # If given, the model is pretrained anew with these changes. A function makes them from the log's fitted events.
+    recipe: Mapping[str, Any] | Callable[[Log], Mapping[str, Any]] | None = None
+    task: Any = None  # Your own, for that pretraining: a class, or `module:Class`.
     budget: float = 1.0  # Multiplies the steps of that pretraining.
     users: int | None = None  # Cut the log into logs of this many users.
     share: float = 1.0  # Fit on this share of the users, and still score them all.
     shuffle: Shuffle = "none"  # Of the test histories.
+
+    @property
+    def pretrains(self) -> bool:
+        return self.recipe is not None or self.task is not None
 
     @property
     def label(self) -> str:
@@ -37,32 +48,44 @@ class Study:
 
     question: str
     factor: str
-    models: Sequence[str]
+    models: Sequence[Any]  # Whatever `make_model` takes.
     arms: Sequence[Arm]
     reference: str  # An arm, which each model's other arms are compared with; or a model, which the others are.
-    logs: Sequence[str]
+    logs: Sequence[Any] = ("demo",)  # Names, paths or `Log` objects.
     settings: Mapping[str, Any] = field(default_factory=dict)  # Of the models, in every arm.
     protocol: str = "default"
     events: str = "test"
     metric: str = "ndcg@10"
+    seeds: int | None = None  # In place of the size's. Each repeats an arm's pretraining too.
+    open_to_models: bool = False  # Its arms pretrain in a way that suits other models too.
+    name: str = ""  # Its folder among the results. A study that is passed as an object goes by its factor without one.
     smoke: Mapping[str, Any] = field(default_factory=dict)
     full: Mapping[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        labels = [arm.label for arm in self.arms if isinstance(arm, Arm)]
+        if not labels or len(set(labels)) < len(self.arms):
+            raise InputError("A study needs a list of Arm objects, each with a value of its own.")
+        if any(isinstance(listed, str) or not listed for listed in (self.models, self.logs)):
+            raise InputError('A study needs lists of models and of logs, as in models=["pop"], logs=["demo"].')
+
     def at(self, size: str) -> Self:
-        return replace(self, **{"smoke": {"logs": ("demo",), **self.smoke}, "quick": {}, "full": self.full}[size])
+        changes = {"smoke": {"logs": ("demo",), **self.smoke}, "quick": {}, "full": self.full}[size]
+        sized = replace(self, **changes)
+        return sized.among([make_model(spec) for spec in sized.models]) if "models" in changes else sized
 
     @property
     def takes_any_model(self) -> bool:
-        return all(arm.model is None and arm.recipe is None for arm in self.arms)
+        return self.open_to_models or all(arm.model is None and not arm.pretrains for arm in self.arms)
 
     @property
     def compares_arms(self) -> bool:
         return any(arm.label == self.reference for arm in self.arms)
 
-    def among(self, models: Sequence[str]) -> Self:
+    def among(self, models: Sequence[Recommender]) -> Self:
         """With other models. If the reference was a model that is gone, the first takes its place."""
-        kept = self.compares_arms or self.reference in models
-        return replace(self, models=models, reference=self.reference if kept else models[0])
+        kept = self.compares_arms or self.reference in (model.name for model in models)
+        return replace(self, models=models, reference=self.reference if kept else models[0].name)
 
     def reference_of(self, model: str, arm: str) -> tuple[str, str]:
         """The model and arm that the given ones are compared with."""

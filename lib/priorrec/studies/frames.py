@@ -1,5 +1,6 @@
 """Stored results as tidy data frames. Without a folder, they are the project's own."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import pandas as pd
 
 from priorrec.evaluation.protocol import Protocol, describe_protocol
 from priorrec.evaluation.report import label_of
+from priorrec.evaluation.significance import LEVEL, Z_95, holm, p_from_interval
 from priorrec.storage import PathLike, read_json
 from priorrec.studies.protocols import protocol_name
 from priorrec.studies.records import STORED, read_cells, read_studies
@@ -37,6 +39,30 @@ def benchmark_frame(folder: PathLike | None = None, *, with_outdated: bool = Fal
     ]
     counts = ["std", "seeds", "users", "seen", "fit_seconds", "score_seconds", *LIST_COLUMNS]
     return pd.DataFrame(rows, columns=CELL_COLUMNS + ESTIMATE_COLUMNS + counts + ORIGIN_COLUMNS).astype({"std": float})
+
+
+def _clear_leader(cells: pd.DataFrame) -> str | None:
+    """The label of the best of one log's cells, if it is ahead of every other beyond noise.
+
+    Cells keep no figures of users, so the test is not paired, which makes it cautious.
+    """
+    if len(cells) < 2:
+        return None
+    best, *others = cells.sort_values("value", ascending=False).itertuples()
+
+    def half_width(cell: Any) -> float:
+        over_seeds = 0 if pd.isna(cell.std) else Z_95 * cell.std / math.sqrt(cell.seeds)
+        return math.hypot((cell.high - cell.low) / 2, over_seeds)
+
+    p_values = [
+        p_from_interval(best.value - cell.value, math.hypot(half_width(best), half_width(cell))) for cell in others
+    ]
+    return best.label if holm(p_values).max() < LEVEL else None
+
+
+def leaders(cells: pd.DataFrame) -> set[str | None]:
+    """What is bold among one log's cells: the clear leader of all, and that of the models without text."""
+    return {_clear_leader(cells), _clear_leader(cells[~cells["text"]])} - {None}
 
 
 def slice_frame(folder: PathLike | None = None) -> pd.DataFrame:
@@ -79,6 +105,7 @@ def study_frame(name: str | None = None, folder: PathLike | None = None) -> pd.D
     """A row for each trial and metric, in the order declared. The differences are paired, from the reference trial.
 
     A trial with a pretraining run of its own also has rows for what that run measured, such as the Bayes `gap`.
+    `p_adjusted` is corrected over a study's comparisons at one size, and `significant` is what tables and pages go by.
     """
     return study_rows([record for record in ordered_studies(folder) if name in (None, record["study"])])
 
@@ -86,7 +113,8 @@ def study_frame(name: str | None = None, folder: PathLike | None = None) -> pd.D
 def study_rows(records: Sequence[Record]) -> pd.DataFrame:
     rows = [
         {"study": record["study"], "size": record["size"], "log": record["data"]["name"]}
-        | {name: trial[name] for name in ("series", "arm", "x", "text", "users", "seconds")}
+        | {name: trial[name] for name in ("series", "arm", "x", "text", "users", "seconds", "seeds")}
+        | {"varied": trial.get("varied", "fit"), "pretrained": trial["pretraining"] is not None}
         | {
             "label": label_of(trial),
             "reference": trial.get("reference", False),
@@ -97,9 +125,14 @@ def study_rows(records: Sequence[Record]) -> pd.DataFrame:
         for trial in record["trials"]
         for figures in _trial_figures(trial)
     ]
-    place, numbers = ["study", "size", "log", "series", "label", "arm", "x"], ESTIMATE_COLUMNS + DIFFERENCE_COLUMNS
-    frame = pd.DataFrame(rows, columns=[*place, *numbers, "reference", "text", "users", "seconds", *ORIGIN_COLUMNS])
-    return frame.astype(dict.fromkeys(["x", *numbers[1:]], float))
+    place = ["study", "size", "log", "series", "label", "arm", "x"]
+    numbers = [*ESTIMATE_COLUMNS, "std", *DIFFERENCE_COLUMNS, "p_value"]
+    details = ["reference", "text", "users", "seeds", "varied", "pretrained", "seconds", *ORIGIN_COLUMNS]
+    frame = pd.DataFrame(rows, columns=place + numbers + details).astype(dict.fromkeys(["x", *numbers[1:]], float))
+    adjusted = frame.groupby(["study", "size", "metric"])["p_value"].transform(holm).astype(float)
+    # Where each arm was pretrained once, another run of the same recipe may differ as much as the arms do.
+    repeated = ~frame["pretrained"].astype(bool) | ((frame["seeds"] > 1) & (frame["varied"] != "fit"))
+    return frame.assign(p_adjusted=adjusted, significant=(adjusted < LEVEL) & repeated)
 
 
 def reference_name(rows: pd.DataFrame, reference: str) -> str:
@@ -127,8 +160,13 @@ def ordered_studies(folder: PathLike | None) -> list[dict[str, Any]]:
 def _trial_figures(trial: Record) -> Iterator[dict[str, Any]]:
     differences = {metric: figures for metric, *figures in _estimates(trial.get("difference") or {})}
     for estimate in _estimates(trial):
-        difference = dict(zip(DIFFERENCE_COLUMNS, differences.get(estimate[0], ()), strict=False))
-        yield dict(zip(ESTIMATE_COLUMNS, estimate, strict=True)) | difference
+        metric = estimate[0]
+        figures = dict(zip(ESTIMATE_COLUMNS, estimate, strict=True)) | {"std": trial.get("std", {}).get(metric)}
+        if metric in differences:
+            difference, low, high = differences[metric]
+            p = trial["difference"].get("p", {}).get(metric, p_from_interval(difference, (high - low) / 2))
+            figures |= dict(zip(DIFFERENCE_COLUMNS, differences[metric], strict=True)) | {"p_value": p}
+        yield figures
     if run := trial["pretraining"]:
         figures = run["metrics"] | {run["unit"]: run["seen"], "parameters": run["parameters"]}
         yield from ({"metric": metric, "value": value} for metric, value in figures.items())

@@ -9,6 +9,7 @@ import numpy as np
 
 from priorrec.data.log import Log
 from priorrec.evaluation.bootstrap import bootstrap_means, interval
+from priorrec.evaluation.significance import paired_p
 from priorrec.studies.design import KEPT_METRICS, Study
 from priorrec.studies.records import STUDY, file_name, store
 from priorrec.studies.trial import Trial
@@ -30,7 +31,7 @@ class Ledger:
 
     @property
     def path(self) -> Path:
-        return self.trials[0].out / self.name / f"{file_name(self.log.name)}.{self.size}.json"
+        return self.trials[0].out / file_name(self.name) / f"{file_name(self.log.name)}.{self.size}.json"
 
     def update(self, done: set[Path]) -> None:
         """Rewrite the record from the trials whose folders are `done`. A trial waits for no other."""
@@ -55,7 +56,12 @@ def _summary(trial: Trial) -> dict[str, Any]:
     description, per_user = trial.load()
     value = trial.arm.value
     place = {"series": trial.series, "arm": trial.arm.label, "x": None if isinstance(value, str) else value}
-    return place | _estimate(per_user, trial.protocol.seed) | {"users": per_user.shape[1]} | description
+    figures = _estimate(per_user.mean(axis=0), trial.protocol.seed) | {"users": per_user.shape[2]}
+    if len(per_user) > 1:
+        figures["std"] = dict(
+            zip(KEPT_METRICS, per_user.mean(axis=2, dtype=float).std(axis=0, ddof=1).tolist(), strict=True)
+        )
+    return place | figures | description | {"model": trial.model.name}  # Another study may have stored it first.
 
 
 def _difference(trial: Trial, reference: Trial) -> dict[str, Any] | None:
@@ -63,7 +69,8 @@ def _difference(trial: Trial, reference: Trial) -> dict[str, Any] | None:
     (description, per_user), (other, baseline) = trial.load(), reference.load()
     if trial is reference or description["scored"] != other["scored"]:
         return None
-    return _estimate(per_user - baseline, trial.protocol.seed)
+    p_values = {name: paired_p(per_user[:, at], baseline[:, at]) for at, name in enumerate(KEPT_METRICS)}
+    return _estimate((per_user - baseline).mean(axis=0), trial.protocol.seed) | {"p": p_values}
 
 
 def _estimate(per_user: np.ndarray, seed: int) -> dict[str, Any]:

@@ -1,17 +1,18 @@
 """The pretraining runs that a study's arms ask for. Arms and studies with one recipe share one run."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from priorrec.fingerprint import fingerprint
 from priorrec.priors.registry import PRIORS, prior_class
-from priorrec.registry import resolve
+from priorrec.registry import choose, class_name, classes_in, import_named
 from priorrec.storage import read_json
 from priorrec.studies.design import Arm, Size
 from priorrec.studies.identity import digest
 from priorrec.training.pretrain import pretrain
-from priorrec.training.registry import TASKS
+from priorrec.training.registry import task_class
 from priorrec.training.task import Recipe
 
 DESCRIBED_BY = ("recipe", "parameters", "seen", "unit", "seconds", "metrics", "hardware")
@@ -20,19 +21,34 @@ DESCRIBED_BY = ("recipe", "parameters", "seen", "unit", "seconds", "metrics", "h
 @dataclass(frozen=True)
 class Pretraining:
     model: str
+    task: Any  # The model's name, or the user's own class.
     preset: str
     recipe: Recipe
+    own_classes: tuple[type, ...]  # The user's, which the recipe names. A worker gets them from here.
     code: str  # Its fingerprint when the run was planned, which a worker need not work out again.
     out: Path
 
     @classmethod
-    def plan(cls, model: str, arm: Arm, size: Size, out: Path) -> Self:
-        preset, changes = size.recipes[model]
-        task = resolve(TASKS, model, "model to pretrain")
-        recipe = task.presets[preset].replace(**changes).replace(**arm.recipe or {})
+    def plan(cls, model: str, arm: Arm, size: Size, out: Path) -> list[Self]:
+        """A run for each seed. `arm.recipe` is a mapping by now."""
+        import_named([arm.task, arm.recipe])
+        preset, changes = choose(size.recipes, model, "model to pretrain")
+        task = task_class(arm.task or model)
+        recipe = task.presets[preset].replace(**changes).replace(**cast(Mapping[str, Any], arm.recipe or {}))
         steps, warmup = max(1, round(recipe.train.steps * arm.budget)), round(recipe.train.warmup * min(arm.budget, 1))
-        code = fingerprint(pretrain, task, *map(prior_class, PRIORS))
-        return cls(model, preset, recipe.replace(train={"steps": steps, "warmup": warmup}), code, out)
+        own = tuple(classes_in(recipe.to_dict()))
+        code = fingerprint(pretrain, task, *(prior_class(name) for name in PRIORS), *own)
+        first_seed = recipe.train.seed * size.seeds  # So that an arm with another seed shares no run with this one.
+        trains = [{"steps": steps, "warmup": warmup, "seed": first_seed + run} for run in range(size.seeds)]
+        return [
+            cls(model, task if arm.task else model, preset, recipe.replace(train=train), own, code, out)
+            for train in trains
+        ]
+
+    def announce(self) -> None:
+        """Make the user's classes known by name in this process."""
+        for own in self.own_classes:
+            class_name({}, own)
 
     @property
     def folder(self) -> Path:
@@ -41,7 +57,8 @@ class Pretraining:
 
     def run(self) -> None:
         """Start the run, continue it, or find it finished."""
-        run = pretrain(self.model, self.folder, self.preset, resume=True, **self.recipe.to_dict())
+        self.announce()
+        run = pretrain(self.task, self.folder, self.preset, resume=True, **self.recipe.to_dict())
         if run.info["status"] != "finished":
             raise KeyboardInterrupt  # The training loop caught it, in order to save first.
 

@@ -1,9 +1,9 @@
 """Every study by name, and the sizes that it runs at."""
 
-from priorrec.studies.declared import evidence, mpt, protocol, srpfn
+from priorrec.studies.declared import evidence, matching, mpt, protocol, srpfn
 from priorrec.studies.design import Size
 
-STUDIES = evidence.STUDIES | srpfn.STUDIES | mpt.STUDIES | protocol.STUDIES
+STUDIES = evidence.STUDIES | srpfn.STUDIES | mpt.STUDIES | protocol.STUDIES | matching.STUDIES
 
 NEXT_ONLY = {"horizons": "next"}  # Studies ask for the next event.
 FEW_WORLDS = {"worlds": 60, "pool": 60, "held_out_worlds": 2, "train": {"steps": 600, "warmup": 30}}
@@ -22,12 +22,12 @@ SIZES = {
         scored_users=300,
     ),
     "quick": Size(
-        note="small logs, one seed, at most 30 epochs, and small pretraining runs where an arm needs its own.",
+        note="small logs, at most 30 epochs, and small pretraining runs where an arm needs its own.",
         recipes={"evidence": ("small", FEW_WORLDS | NEXT_ONLY), "srpfn": ("quick", {}), "mpt": ("cpu", SMALL_BACKBONE)},
         training={"epochs": 30, "patience": 4},
     ),
     "full": Size(
-        note="three seeds of each model's own settings, and the shipped recipes where an arm needs its own run.",
+        note="each model's own settings, and the shipped recipes where an arm needs its own run.",
         recipes={"evidence": ("base", NEXT_ONLY), "srpfn": ("small", {}), "mpt": ("fast", {})},
         seeds=3,
         scored_users=10_000,

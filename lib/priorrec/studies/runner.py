@@ -1,6 +1,7 @@
 """Run a study: plan its trials, pretrain and measure what is missing, and keep its records current."""
 
 import functools
+import numbers
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,11 +14,11 @@ from priorrec.data.log import Log
 from priorrec.data.named import available_names
 from priorrec.data.reading import read_log
 from priorrec.errors import InputError
-from priorrec.registry import choose
+from priorrec.registry import CLASS_PATH, choose, import_module
 from priorrec.storage import PathLike, read_json
 from priorrec.studies.design import Size, Study
 from priorrec.studies.frames import study_rows
-from priorrec.studies.identity import check_names
+from priorrec.studies.identity import check_names, portable_model
 from priorrec.studies.ledger import Ledger, size_label
 from priorrec.studies.pretraining import Pretraining
 from priorrec.studies.records import STUDY, results_folder
@@ -26,16 +27,18 @@ from priorrec.studies.trial import Trial, run_trials
 from priorrec.studies.workers import Report, Workers
 
 LogSpec = Log | PathLike
+StudySpec = str | Study  # One of our names, `module:NAME` or the object.
 
 
 def run_study(
-    name: str | Sequence[str],
+    name: StudySpec | Sequence[StudySpec],
     out: PathLike = "runs/studies",
     size: str = "quick",
     logs: LogSpec | Sequence[LogSpec] | None = None,
     *,
-    models: str | Sequence[str] | None = None,
-    events: str = "test",
+    models: Any = None,
+    seeds: int | None = None,
+    events: str | None = None,
     redo: bool = False,
     jobs: int = 1,
     backend: str = "local",
@@ -45,47 +48,71 @@ def run_study(
 
     Several studies in one call share their workers and their fits. `logs` and `models` replace a study's own.
     `events="valid"` leaves the test events unread, for choosing settings.
+    `seeds` repeats each trial, with its pretraining if it has one.
     `redo` measures again, but keeps finished pretraining runs.
     """
     workers = Workers.from_dict({"jobs": jobs, "backend": backend})
     budget, folder = choose(SIZES, size, "size"), results_folder(out)
-    names = [name] if isinstance(name, str) else name
-    studies = {one: _with_models(choose(STUDIES, one, "study").at(size), one, models) for one in names}
+    asked = [find_study(spec) for spec in (name if isinstance(name, list | tuple) else [name])]
+    studies = {study.name: _as_asked(study.at(size), models, seeds, events) for study in asked}
+    if any(study != other for study in asked for other in asked if study.name == other.name):
+        raise InputError("Two of the studies have one name, so they would share their files. Give each a name.")
     specs: Sequence[Any] = logs if isinstance(logs, list | tuple) else [] if logs is None else [logs]
     given = [spec if isinstance(spec, Log) else read_log(spec) for spec in specs]
     check_names(given)
-    read_own = functools.cache(read_log)
-    ledgers = [
-        _plan(one, size_label(size, events), replace(study, events=events), log, budget, folder)
-        for one, study in studies.items()
-        for log in {log.name: log for log in given}.values() or map(read_own, _own_logs(study, report))
-    ]
+    read_own, ledgers = functools.cache(read_log), []
+    for study in studies.values():
+        own = [] if given else [log if isinstance(log, Log) else read_own(log) for log in _own_logs(study, report)]
+        check_names(own)
+        for log in {log.name: log for log in given or own}.values():
+            ledgers.append(_plan(study, size, log, replace(budget, seeds=study.seeds or budget.seeds), folder))
     if failures := _complete(ledgers, redo, workers, report):
         raise InputError(f"{len(failures)} of the runs failed; the others are stored in {out}. {failures[0]}")
     return study_rows([read_json(ledger.path, STUDY) for ledger in ledgers])
 
 
-def _plan(name: str, label: str, study: Study, log: Log, size: Size, out: Path) -> Ledger:
+def find_study(spec: Any) -> Study:
+    """With its name filled in."""
+    study, name = spec, ""
+    if isinstance(spec, str) and (own := CLASS_PATH.fullmatch(spec)):
+        study, name = getattr(import_module(own[1]), own[2], None), own[2].lower()
+    elif isinstance(spec, str):
+        study = replace(choose(STUDIES, spec, "study"), name=spec)
+    if not isinstance(study, Study):
+        raise InputError(f"{spec!r} is not a study. Give a name, a Study, or module:NAME for one in your own file.")
+    return replace(study, name=study.name or name or study.factor)
+
+
+def _plan(study: Study, size_name: str, log: Log, size: Size, out: Path) -> Ledger:
     trials = [Trial.plan(study, spec, arm, log, size, out) for spec in study.models for arm in study.arms]
     series = list(dict.fromkeys(trial.series for trial in trials))
     if len(series) < len(study.models):
-        raise InputError("Two of the models have the same name. Name each once, or rename a folder.")
-    return Ledger(name, label, study.among(series), log, trials)
+        raise InputError("Two of the models have the same name. Name each once, or give one a label.")
+    if study.reference not in (*series, *(arm.label for arm in study.arms)):
+        raise InputError(f"The reference '{study.reference}' is neither an arm nor a model of the study. Name one.")
+    return Ledger(study.name, size_label(size_name, study.events), study, log, trials)
 
 
-def _with_models(study: Study, name: str, models: str | Sequence[str] | None) -> Study:
+def _as_asked(study: Study, models: Any, seeds: int | None, events: str | None) -> Study:
+    study = replace(study, seeds=study.seeds if seeds is None else seeds, events=events or study.events)
+    if study.seeds is not None and (not isinstance(study.seeds, numbers.Integral) or study.seeds < 1):
+        raise InputError(f"seeds is {study.seeds!r}; it must be a whole number, at least 1.")
     if not models:
         return study
     if not study.takes_any_model:
-        raise InputError(f"The study {name} sets or pretrains its own models. Name none.")
-    return replace(study, models=[models] if isinstance(models, str) else list(models))
+        raise InputError(f"The study {study.name} sets or pretrains its own models. Name none.")
+    return study.among([portable_model(spec) for spec in (models if isinstance(models, list | tuple) else [models])])
 
 
-def _own_logs(study: Study, report: Report) -> list[str]:
-    names = [name for name in study.logs if name in available_names()] or ["demo"]
-    if missing := [name for name in study.logs if name not in names]:
-        report(f"Not on this machine: {', '.join(missing)}. Running on {', '.join(names)}.")
-    return names
+def _own_logs(study: Study, report: Report) -> list[Any]:
+    """A named data set that is not on the machine is passed over. A file must be there."""
+    missing = [
+        log for log in study.logs if isinstance(log, str) and log.isidentifier() and log not in available_names()
+    ]
+    logs = [log for log in study.logs if log not in missing] or ["demo"]
+    if missing:
+        report(f"Not on this machine: {', '.join(missing)}. Running on {', '.join(map(str, logs))}.")
+    return logs
 
 
 def _complete(ledgers: Sequence[Ledger], redo: bool, workers: Workers, report: Report) -> list[str]:
@@ -97,7 +124,7 @@ def _complete(ledgers: Sequence[Ledger], redo: bool, workers: Workers, report: R
         ledger.update(done)
     pending = [trial for folder, trial in trials.items() if folder not in done]
     failures, unusable = [], set()
-    pretrainings = list(dict.fromkeys(trial.pretraining for trial in pending if trial.pretraining))
+    pretrainings = list(dict.fromkeys(run for trial in pending for run in trial.pretrainings))
     for pretraining, failure in workers.spread(Pretraining.run, pretrainings, "Pretraining runs"):
         report(f"{pretraining}: {failure or 'done'}")
         if failure:
@@ -105,7 +132,7 @@ def _complete(ledgers: Sequence[Ledger], redo: bool, workers: Workers, report: R
             unusable.add(pretraining)
     by_fit = defaultdict(list)
     for trial in pending:
-        if trial.pretraining not in unusable:
+        if unusable.isdisjoint(trial.pretrainings):
             by_fit[trial.fit_key].append(trial)
     for group, failure in workers.spread(run_trials, list(by_fit.values()), "Trials"):
         for trial in group:

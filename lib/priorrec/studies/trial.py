@@ -32,24 +32,26 @@ class Trial:
     log: Log
     model: Recommender
     protocol: Protocol
-    pretraining: Pretraining | None
+    pretrainings: Sequence[Pretraining]  # One for each seed, if the arm pretrains.
     size: Size
     out: Path
 
     @classmethod
-    def plan(cls, study: Study, spec: str, arm: Arm, log: Log, size: Size, out: Path) -> Self:
+    def plan(cls, study: Study, spec: Any, arm: Arm, log: Log, size: Size, out: Path) -> Self:
         model = portable_model(arm.model or spec)
         training = {name: value for name, value in size.training.items() if hasattr(model.config, name)}
         model = make_model(model, **{**training, **study.settings, **arm.settings})
         protocol = protocol_for(study.protocol, log.name).replace(events=study.events, **arm.protocol)
-        pretraining = None if arm.recipe is None else Pretraining.plan(model.family, arm, size, out)
-        series = spec if arm.model else model.name
-        return cls(series, arm, log if model.uses_text else log.without_text(), model, protocol, pretraining, size, out)
+        if callable(arm.recipe):
+            arm = replace(arm, recipe=arm.recipe(protocol.apply(log).train))
+        runs = Pretraining.plan(model.family, arm, size, out) if arm.pretrains else []
+        series = spec if arm.model and isinstance(spec, str) else portable_model(spec).name
+        return cls(series, arm, log if model.uses_text else log.without_text(), model, protocol, runs, size, out)
 
     @cached_property
     def fit_key(self) -> str:
         """Trials with one key differ only in what the fitted model is asked."""
-        weights = self.pretraining.folder.name if self.pretraining else checkpoint_digest(self.model)
+        weights = [run.folder.name for run in self.pretrainings] or checkpoint_digest(self.model)
         cut = self.arm.users and (self.arm.users, self.size.scored_users)
         data = self.log.sha256, text_digest(self.log), cut, float(self.arm.share)
         protocol = self.protocol.replace(negatives=None).to_dict()
@@ -65,7 +67,7 @@ class Trial:
         return (self.folder / "trial.json").exists()
 
     def load(self) -> tuple[dict[str, Any], np.ndarray]:
-        """Its description, and its [KEPT_METRICS, scored users]."""
+        """Its description, and its [seeds, KEPT_METRICS, scored users]."""
         description, arrays = load_bundle(self.folder, "trial")
         return description, arrays["per_user"]
 
@@ -77,38 +79,43 @@ class Trial:
 def run_trials(trials: Sequence[Trial]) -> None:
     """Measure and store trials that have one `fit_key`, with one fit for all of them."""
     first, started = trials[0], time.perf_counter()
-    weights: dict[str, Any] = {"checkpoint": first.pretraining.folder} if first.pretraining else {}
-    model = make_model(first.model, **weights)
+    for run in first.pretrainings:
+        run.announce()
+    pretrained = [make_model(first.model, checkpoint=run.folder) for run in first.pretrainings]
+    templates = pretrained or [first.model] * first.size.seeds
+    model = templates[0]
     pieces = cut_log(first.log, first.arm.users, first.size.scored_users, first.protocol.seed)
-    values, users, protocols = zip(*(_measure(trials, model, piece) for piece in pieces), strict=True)
+    values, users, protocols = zip(*(_measure(trials, templates, piece) for piece in pieces), strict=True)
     description = {
         "model": model.name,
         "text": first.log.catalog.has_content,
         "config": model.config.to_dict(),
         "checkpoint": checkpoint_digest(model),
-        "pretraining": first.pretraining.describe() if first.pretraining else None,
+        "pretraining": first.pretrainings[0].describe() if pretrained else None,
         "pieces": len(pieces),
         "seeds": first.size.seeds,
+        "varied": "pretraining and fit" if pretrained else "fit",
         "scored": digest(users),  # Trials that scored the same users can be compared user by user.
         "seconds": (time.perf_counter() - started) / len(trials),
         **provenance(),
     }
     kept = [METRICS.index(name) for name in KEPT_METRICS]
-    for trial, per_user in zip(trials, np.concatenate(values, axis=2), strict=True):
+    for trial, per_user in zip(trials, np.concatenate(values, axis=3), strict=True):
         protocol = trial.protocol.replace(seen=protocols[0].seen).to_dict()
-        arrays = {"per_user": per_user[kept].astype(np.float32)}
+        arrays = {"per_user": per_user[:, kept].astype(np.float32)}
         save_bundle(trial.folder, "trial", description | {"protocol": protocol}, arrays)
 
 
-def _measure(trials: Sequence[Trial], template: Recommender, log: Log) -> tuple[np.ndarray, list[str], Protocol]:
-    """[trials, METRICS, users] averaged over the seeds, those users' ids, and the protocol with its choices made."""
+def _measure(
+    trials: Sequence[Trial], templates: Sequence[Recommender], log: Log
+) -> tuple[np.ndarray, list[str], Protocol]:
+    """[trials, seeds, METRICS, users], those users' ids, and the protocol with its choices made."""
     prepared = [Exam.prepare(log, trial.protocol) for trial in trials]
     exams, runs = [_vary(exam, trial.arm) for exam, trial in zip(prepared, trials, strict=True)], []
-    for run in range(trials[0].size.seeds):
+    for run, template in enumerate(templates):
         model = exams[0].fit(template, run)
         runs.append([exam.rank(model).metrics() for exam in exams])
-    whole = prepared[0].split
-    return np.mean(runs, axis=0), whole.train.user_ids[whole.test.histories.users].tolist(), prepared[0].protocol
+    return np.stack(runs, axis=1), prepared[0].split.test_users.tolist(), prepared[0].protocol
 
 
 def _vary(exam: Exam, arm: Arm) -> Exam:

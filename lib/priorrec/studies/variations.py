@@ -14,7 +14,7 @@ SHUFFLE_WINDOW = 50
 
 
 def shuffle_histories(holdout: Holdout, shuffle: Shuffle, seed: int) -> Holdout:
-    """The orders of MPT's section 2, on each history's last events. Timestamps stay where they were."""
+    """The orders of MPT's section 2, on each history's last events. An item takes its type along, not its time."""
     if shuffle == "none":
         return holdout
     histories = holdout.histories
@@ -22,9 +22,9 @@ def shuffle_histories(holdout: Holdout, shuffle: Shuffle, seed: int) -> Holdout:
     moving = (steps < SHUFFLE_WINDOW) & (steps >= (shuffle == "all but the last"))
     places = np.flatnonzero(moving)
     order = np.lexsort((np.random.default_rng(seed).random(len(places)), histories.rows[places]))
-    items = histories.items.copy()
-    items[places] = items[places[order]]
-    return replace(holdout, histories=replace(histories, items=items))
+    events = np.arange(len(histories.items))
+    events[places] = places[order]
+    return replace(holdout, histories=replace(histories.pick(events), times=histories.times))
 
 
 def cut_log(log: Log, users: int | None, scored_users: int, seed: int) -> list[Log]:

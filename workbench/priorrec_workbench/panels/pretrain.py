@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from priorrec.models.checkpoint import SHIPPED
 from priorrec.priors.markov import MarkovPrior
 from priorrec.priors.sources import Ranged
 from priorrec.priors.world import Prior
-from priorrec.registry import import_named
+from priorrec.registry import import_module, import_named
 from priorrec.storage import read_json
 from priorrec.training.record import Run
 from priorrec.training.registry import TASKS, task_class
@@ -88,6 +89,9 @@ def _run_controls(settings: Settings, folders: list[Path]) -> Iterator[Control]:
         if runs.can_continue(job.folder):
             devices = ({"GPU": "cuda"} if torch.cuda.is_available() else {}) | {"CPU": "cpu"}
             yield Choice("device", "Resume on", devices)
+            if missing := ", ".join(sorted(job.own_modules() - sys.modules.keys())):
+                hint = f"The run uses {missing}. If you trust that code, type its name to import it."
+                yield Text("module", "Your module", hint=hint, action=_import_typed_module)
             yield Button("resume", "Resume", primary=True, action=lambda now: runs.resume(job.folder, now["device"]))
         yield Button("remove", "Remove", confirm="Delete the run and its checkpoint?", action=lambda _: job.remove())
     others = [folder.name for folder in folders if folder != job.folder]
@@ -132,6 +136,12 @@ def _typed(settings: Settings) -> list[str]:
         return shlex.split(settings["changes"])
     except ValueError as error:
         raise InputError(f"These cannot be read ({error}). Write NAME=VALUE, with spaces between.") from error
+
+
+def _import_typed_module(settings: Settings) -> Settings:
+    if name := settings["module"].strip():
+        import_module(name)
+    return {"module": None}
 
 
 def _import_modules(settings: Settings) -> None:

@@ -6,8 +6,10 @@ from typing import Any
 import pandas as pd
 
 from priorrec.errors import InputError
+from priorrec.evaluation.significance import Z_95, p_text
 from priorrec.studies.frames import quoted_study_frame, reference_name, study_frame, study_summaries
 from priorrec.studies.registry import SIZES, STUDIES
+from priorrec.studies.tables.studies import seeds_sentence
 from priorrec_workbench import blocks, logs
 from priorrec_workbench.blocks import Block, Made, Row
 from priorrec_workbench.controls import Button, Choice, Control, Settings
@@ -18,7 +20,6 @@ from priorrec_workbench.work import Cached
 from priorrec_workbench.workspace import unused_path, work_folder
 
 NEW = ""
-Z_95 = 1.96
 
 
 class StudyPanel(Panel):
@@ -110,7 +111,8 @@ def study_view(summary: pd.Series, rows: pd.DataFrame, metric: str) -> Iterator[
     caveat = " Quoted figures are from another cut of the data and a larger network." if len(quoted) else ""
     caveat += " These runs did not record the gap's standard error." if rows["low"].isna().all() else ""
     yield blocks.note(
-        f"Size {summary['size']}: {summary['size_note']} {summary['done']} of {summary['trials']} trials, on "
+        f"Size {summary['size']}: {summary['size_note']} {seeds_sentence(rows)} "
+        f"{summary['done']} of {summary['trials']} trials, on "
         f"{' and '.join(rows['hardware'].unique())}.{caveat}\n" + "\n".join(rows["caption"].unique()[:4])
     )
     title = f"Figures, and paired differences from {reference_name(rows, summary['reference'])}"
@@ -131,11 +133,19 @@ def _table(rows: pd.DataFrame, summary: pd.Series, metric: str) -> blocks.Table:
             return "reference" if row.reference else ""
         return f"{row.difference:+.4f} ({row.difference_low:+.4f} to {row.difference_high:+.4f})"
 
-    columns = ["Log", "Model", summary["factor"].capitalize(), metric_title(metric), "Difference (95% interval)"]
-    cells = [(row.log, row.label, row.arm, row.value, difference(row)) for row in rows.itertuples()]
-    return blocks.table(
-        pd.DataFrame(cells, columns=columns), columns[4:], name=summary["study"], formats={columns[3]: "{:.4f}"}
-    )
+    def verdict(row: Any) -> str:
+        if pd.isna(row.p_adjusted):
+            return ""
+        outcome = ("a win" if row.difference > 0 else "a loss") if row.significant else "may be noise"
+        return f"{p_text(row.p_adjusted)}, {outcome}"
+
+    figures = [metric_title(metric), "± over seeds", "Difference (95% interval)", "Corrected p"]
+    columns = ["Log", "Model", summary["factor"].capitalize(), *figures]
+    cells = [
+        (row.log, row.label, row.arm, row.value, row.std, difference(row), verdict(row)) for row in rows.itertuples()
+    ]
+    frame, formats = pd.DataFrame(cells, columns=columns), dict.fromkeys(figures[:2], "{:.4f}")
+    return blocks.table(frame, figures[2:], name=summary["study"], formats=formats)
 
 
 def _stored(settings: Settings) -> tuple[pd.Series, pd.DataFrame]:

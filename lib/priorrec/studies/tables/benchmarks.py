@@ -6,10 +6,10 @@ import pandas as pd
 
 from priorrec.models.registry import VARIANTS, model_names
 from priorrec.storage import PathLike
-from priorrec.studies.frames import benchmark_frame, outdated_among, quoted_frame, slice_frame
+from priorrec.studies.frames import benchmark_frame, leaders, outdated_among, quoted_frame, slice_frame
 from priorrec.studies.protocols import PROTOCOLS, SHUFFLED_LOGS
 from priorrec.studies.records import read_cells
-from priorrec.studies.tables.markup import Bold, Italic, Table, figure
+from priorrec.studies.tables.markup import Bold, Italic, Table, bracketed, figure, with_spread
 
 LOG_ORDER = (
     *("beauty", "toys", "sports", "luxury_beauty", "scientific", "video_games"),
@@ -55,11 +55,13 @@ def _comparison(title: str, note: str, ours: pd.DataFrame, slices: pd.DataFrame,
     for log in logs:
         cells = ours[ours["log"] == log]
         best = cells.sort_values(["outdated", "value"], ascending=[True, False]).iloc[0]
-        columns[log] = _measured(cells) | {"": f"±{figure((best['high'] - best['low']) / 2)}"}
+        columns[log] = _measured(cells) | {"": bracketed(best["low"], best["high"])}
         for row in theirs[theirs["log"] == log].itertuples():
             columns[log][_quoted_label(row)] = Italic(figure(row.value) + ("" if row.same_data else "†"))
         for name, part in slices[slices["log"] == log].groupby("slice", sort=False):
-            columns[f"{log}, {part['users'].iloc[0]:,} {name}"] = _measured(part.assign(std=None))
+            columns[f"{log}, {part['users'].iloc[0]:,} {name}"] = dict(
+                zip(part["label"], map(figure, part["value"]), strict=True)
+            )
     rows = [[column.get(label, "") for column in columns.values()] for label in (*labels, "", *quoted_labels)]
     remarks = [f"{log} has its ties shuffled." for log in logs if log in SHUFFLED_LOGS and "ties=" not in title]
     kept = ", ".join(_ordered(ours.loc[ours["seen"] == "kept", "log"], LOG_ORDER))
@@ -69,18 +71,14 @@ def _comparison(title: str, note: str, ours: pd.DataFrame, slices: pd.DataFrame,
         remarks.append("‡ Measured on earlier events of the log, and not run again. The table of logs has both.")
     if not theirs["same_data"].all():
         remarks.append("† Quoted for another cut of the log or another protocol, so only context.")
-    return Table(title, " ".join([note, *remarks]), list(columns), rows)
+    return Table(title, " ".join([note, *remarks]), list(columns), rows, has_figures=True)
 
 
 def _measured(cells: pd.DataFrame) -> dict[str, str]:
-    """The best figure is bold; among models without text too, if some have it."""
-    current = cells[~cells["outdated"]]
-    best = {current["value"].max(), current.loc[~current["text"], "value"].max()}
-    texts = {}
+    texts, bold = {}, leaders(cells)
     for cell in cells.itertuples():
-        text = figure(cell.value) + ("" if pd.isna(cell.std) else f" ±{figure(cell.std)}")
-        is_best = cell.value > 0 and cell.value in best
-        texts[cell.label] = f"{text}‡" if cell.outdated else Bold(text) if is_best else text
+        text = with_spread(cell.value, cell.std)
+        texts[cell.label] = f"{text}‡" if cell.outdated else Bold(text) if cell.label in bold else text
     return texts
 
 

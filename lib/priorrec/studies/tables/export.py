@@ -11,25 +11,28 @@ from priorrec.registry import choose
 from priorrec.storage import PathLike
 from priorrec.studies.frames import benchmark_frame, ordered_studies, quoted_frame, study_frame
 from priorrec.studies.tables.benchmarks import benchmark_tables
+from priorrec.studies.tables.markup import LEGEND
 from priorrec.studies.tables.studies import study_tables
 
 FORMATS = {"markdown": ".md", "latex": ".tex", "csv": ".csv"}
-BENCHMARKS_HEAD = """# Benchmarks
+BENCHMARKS_HEAD = f"""# Benchmarks
 
 Every model meets the same evaluator, on test events. `priorrec table` writes this page from the result files that
 `priorrec benchmark` stores, each with its config, data hash, protocol, versions, hardware and seconds.
 
 - An empty cell was not run. `+ text` rows read item text; the others see only the events.
-- **Bold** is the best measured figure in its column, and the best without text. Figures closer together than the
-  interval row may differ by chance.
-- A figure with ± is a mean over seeds with its standard deviation. The others are one seed.
+- {LEGEND}
+- So the best figure in a column, or the best without text, is bold only if it leads every other by that much. Cells
+  keep no figures of users, so this test is not paired, as that of `evaluate` is. Without ±, there was one seed.
 - *Italic* rows are quoted from papers, and were not run here.
 """
-STUDIES_HEAD = """# Study results
+STUDIES_HEAD = f"""# Study results
 
-`priorrec table --studies` writes this page from the records that `priorrec study` stores. ± is half of a 95% bootstrap
-interval over users. **Bold** marks a difference whose interval leaves out zero. The intervals do not cover the chance
-in training, which the arms named "another seed" show. `+ text` rows read item text; the others see only the events.
+`priorrec table --studies` writes this page from the records that `priorrec study` stores.
+`+ text` rows read item text; the others see only the events.
+
+{LEGEND}
+Each p is already corrected, over its table. The arms named "another seed" show how far two runs of one recipe differ.
 """
 
 

@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 
+from priorrec.evaluation.significance import p_text
 from priorrec.studies.frames import Record, quoted_study_frame, reference_name, study_rows
-from priorrec.studies.tables.markup import Bold, Table, figure
+from priorrec.studies.tables.markup import Bold, Table, bracketed, figure, with_spread
 
 # What a pretraining run measured, if a study's trials have it: the column's title and format.
 PRETRAINING_COLUMNS = {
     "parameters": ("parameters", "{:,.0f}"),
     "tokens": ("tokens", "{:,.0f}"),
+    "queries": ("queries", "{:,.0f}"),
     "gap": ("Bayes gap", "{:.3f}"),
 }
 
@@ -29,7 +32,8 @@ def _table(records: Sequence[Record], metric: str) -> Table:
     study, rows = records[0], study_rows(records)
     rows = rows.assign(place=list(zip(rows["label"], rows["arm"], strict=True)))
     places = list(dict.fromkeys(rows["place"]))
-    columns = {name: {place: place[at] for place in places} for at, name in enumerate(("model", study["factor"]))}
+    titles = ("model", "arm" if study["factor"] == "model" else study["factor"])
+    columns = {title: {place: place[at] for place in places} for at, title in enumerate(titles)}
     for name, (title, form) in PRETRAINING_COLUMNS.items():
         if figures := {row.place: form.format(row.value) for row in rows[rows["metric"] == name].itertuples()}:
             columns[title] = figures
@@ -39,23 +43,31 @@ def _table(records: Sequence[Record], metric: str) -> Table:
     reference = reference_name(rows, study["reference"])
     sentences = [
         study["question"],
-        f"{metric.upper()}; in brackets, the 95% interval of the paired difference from {reference}.",
+        f"{metric.upper()}; a signed interval, and its p, are of the paired difference from {reference}.",
+        seeds_sentence(rows),
         f"Size {study['size']}: {study['size_note']}",
         *([f"Only {len(rows)} of {planned} trials are done."] if len(rows) < planned else []),
         *_settings(rows),
         *_published(study["study"], metric, rows),
     ]
     body = [[column.get(place, "") for column in columns.values()] for place in places]
-    return Table(study["study"], " ".join(sentences), list(columns), body, text_columns=2)
+    return Table(study["study"], " ".join(sentences), list(columns), body, text_columns=2, has_figures=True)
 
 
-def _entry(row: pd.Series) -> str:
-    """Bold if the difference's interval leaves out zero."""
+def _entry(row: Any) -> str:
+    text = with_spread(row.value, row.std)
     if pd.isna(row.difference):
-        return f"{figure(row.value)} ±{figure((row.high - row.low) / 2)}"
-    low, high = row.difference_low, row.difference_high
-    text = f"{figure(row.value)} ({figure(low, signed=True)} to {figure(high, signed=True)})"
-    return Bold(text) if low > 0 or high < 0 else text
+        return f"{text} {bracketed(row.low, row.high)}"
+    text += f" {bracketed(row.difference_low, row.difference_high, signed=True)}, p {p_text(row.p_adjusted)}"
+    return Bold(text) if row.significant and row.difference > 0 else text
+
+
+def seeds_sentence(rows: pd.DataFrame) -> str:
+    """What was repeated, and so which noise the p-values cover."""
+    if (seeds := max(rows["seeds"], default=1)) > 1:
+        return f"{seeds} seeds of the {' or of the '.join(sorted(set(rows['varied'])))}."
+    unrepeated = " No pretraining run was repeated, so none counts as a win." if rows["pretrained"].any() else ""
+    return f"One seed, so p covers only the choice of users.{unrepeated}"
 
 
 def _settings(rows: pd.DataFrame) -> Iterator[str]:

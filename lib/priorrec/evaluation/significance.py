@@ -1,0 +1,56 @@
+"""Whether a difference between two models is more than noise."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+LEVEL = 0.05
+ROUNDING = 1e-9
+Z_95 = float(stats.norm.isf(LEVEL / 2))
+
+
+def paired_p(first: np.ndarray, second: np.ndarray) -> float:
+    """Two-sided, for two models' figures [seeds, users].
+
+    The larger p of a paired t-test over users and, with several seeds, Welch's t-test over them: a difference must
+    outlast both another draw of the users and another training run.
+    """
+    differences = first.mean(axis=0, dtype=float) - second.mean(axis=0, dtype=float)
+    if np.ptp(differences) < ROUNDING:  # A t-test needs some spread.
+        return float(len(differences) < 2 or abs(differences[0]) < ROUNDING)
+    p = stats.ttest_1samp(differences, 0).pvalue
+    runs = [figures.mean(axis=1, dtype=float) for figures in (first, second)]
+    if max(map(np.ptp, runs)) > ROUNDING:
+        ours, theirs = ((run.mean(), run.std(ddof=1), len(run)) for run in runs)
+        p = max(p, stats.ttest_ind_from_stats(*ours, *theirs, equal_var=False).pvalue)
+    return float(p)
+
+
+def p_from_interval(difference: float, half_width: float) -> float:
+    """For results that keep a 95% interval and no figures of users, by the normal approximation."""
+    if half_width == 0:
+        return float(difference == 0)
+    return float(2 * stats.norm.sf(abs(difference) * Z_95 / half_width))
+
+
+def holm(p_values: Sequence[float] | np.ndarray) -> np.ndarray:
+    """Holm's correction for the number of comparisons, which scipy lacks. NaN is no comparison, and stays."""
+    values = np.asarray(p_values, float)
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    adjusted = np.full(len(values), np.nan)
+    adjusted[order] = np.maximum.accumulate(values[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted
+
+
+def p_text(p: float) -> str:
+    return "< .001" if p < 0.001 else f"{p:.3f}".removeprefix("0")
+
+
+def add_p_values(results: Sequence[dict[str, Any]], figures: Sequence[np.ndarray], metrics: Sequence[str]) -> None:
+    """To each model's difference from the first, corrected for their number. `figures` are [seeds, metrics, users]."""
+    for at, metric in enumerate(metrics):
+        adjusted = holm([paired_p(own[:, at], figures[0][:, at]) for own in figures[1:]])
+        for result, p in zip(results[1:], adjusted.tolist(), strict=True):
+            result["difference"].setdefault("p_adjusted", {})[metric] = p
