@@ -49,6 +49,11 @@ def visitor(browser, site):
     assert visitor.foreign_requests == []
 
 
+def centred(part):
+    part.evaluate("part => part.scrollIntoView({block: 'center', behavior: 'instant'})")
+    return part
+
+
 def downloaded(visitor, button):
     with visitor.page.expect_download() as download:
         button.click()
@@ -148,13 +153,14 @@ def test_attention_names_its_prompt_and_keeps_the_zoom(visitor):
     expect(page.locator(".gtitle").first).to_have_text("The mask of 35 tokens")
     visitor.slide("k", 0.5)
     expect(page.locator(".gtitle").first).to_have_text("The mask of 59 tokens")
-    page.locator(".nsewdrag").first.hover(position={"x": 300, "y": 20}, force=True)
+    visitor.wait()
+    centred(page.locator(".nsewdrag").first).hover(position={"x": 320, "y": 120}, force=True)
     expect(page.locator(".hovertext").first).to_contain_text("no token sees a later block")
 
     visitor.type("user", "u3")
     expect(page.get_by_text("Query: user u3.")).not_to_contain_text(re.compile(r"Example \d: user u3\b"))
     visitor.wait()
-    grid, ticks = page.locator(".nsewdrag").last, page.locator(".wb-figure").last.locator(".ytick")
+    grid, ticks = centred(page.locator(".nsewdrag").last), page.locator(".wb-figure").last.locator(".ytick")
     expect(ticks.last).to_have_text("Query candidates")
     grid.drag_to(grid, source_position={"x": 5, "y": 5}, target_position={"x": 150, "y": 150}, force=True)
     expect(ticks.last).to_contain_text("Ex.")
@@ -185,6 +191,7 @@ def test_a_named_run_starts_stops_and_resumes(visitor, site):
     visitor.press("stop")
     expect(visitor.tile("Status")).to_have_text("Stopped")
     assert run.curve[: len(first_part)] == first_part and run.status == "stopped"
+    assert "\x1b" not in Job(run.folder).output
     for _ in range(2):
         visitor.press("remove")
     expect(visitor.control("start")).to_be_visible()

@@ -29,7 +29,9 @@ def test_twins_have_the_same_cells_and_show_the_pages_panels(name):
 def test_the_app_runs_no_cell_after_the_panels(name):
     lessons = (notebook_folder() / f"{name}.py").read_text(encoding="utf-8").split("mo.stop(")[1]
     arguments = re.findall(r"def _\((.*)\):", lessons)
-    assert arguments and all(arguments), "a cell that uses nothing of the stopped cell's would run in the app"
+    assert arguments and not {"", "view"} & set(arguments), (
+        "a cell that uses nothing of the stopped cell's would run in the app"
+    )
 
 
 @pytest.mark.parametrize("name", [*PAGES, "quickstart", "shop"])

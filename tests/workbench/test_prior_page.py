@@ -12,6 +12,7 @@ from priorrec.storage import write_json
 from priorrec_workbench.pages import view_of
 from priorrec_workbench.panels.pretrain import MODEL_TITLES
 from priorrec_workbench.panels.prior import STATISTICS
+from priorrec_workbench.prior_settings import OPENING
 
 SMALL = pr.BlockModelPrior(n_items=300, n_users=400, follow=0.2)
 
@@ -25,7 +26,12 @@ def test_the_view_holds_the_prior_on_the_sliders_and_takes_ones_own():
     kept = view.prior
     view.set(prior=pr.MarkovPrior(n_items=100, n_users=100))
     move(view, "prior", "hdcsbm")
-    assert view.prior == kept == view_with(wb.GraphPanel).prior
+    graphs = view_with(wb.GraphPanel)
+    graphs.board.reset()
+    assert view.prior == kept == graphs.prior == view_with(wb.PriorPanel).prior
+    view = view_with(wb.PriorPanel)
+    view.board.reset()
+    assert view.prior == view_with(wb.PriorPanel).prior == OPENING["hdcsbm"]
 
 
 def test_alpha_moves_how_much_order_matters():

@@ -54,14 +54,7 @@ class Board:
 
     def open(self) -> "Board":
         """Draw the panels as the user left them, but for the settings given."""
-
-        def start(sheet: Sheet) -> None:
-            with self._noting_trouble():
-                remembered.restore(sheet)
-                self._shared = remembered.shared_values()
-            sheet.assign(self.given)
-
-        self._finish(_Step(start, by_user=False))
+        self._finish(_Step(self._start, by_user=False))
         return self
 
     def assign(self, values: Mapping[str, Any]) -> None:
@@ -109,7 +102,7 @@ class Board:
                 remembered.forget(sheet)
             sheet.cards = [Card(card.panel) for card in sheet.cards]
             sheet.settings, sheet.scopes, sheet.refusal = {}, {}, None
-            sheet.assign(self.given)
+            self._start(sheet)
 
         self._submit(_Step(clear, by_user=False))
 
@@ -132,6 +125,12 @@ class Board:
                 tasks = [self._worker, *(self.tasks.values() if for_buttons else ())]
             if not any(task.wait() for task in tasks if task) and self._worker is tasks[0]:
                 return
+
+    def _start(self, sheet: Sheet) -> None:
+        with self._noting_trouble():
+            remembered.restore(sheet)
+            self._shared = remembered.shared_values()
+        sheet.assign(self.given)
 
     def _finish(self, step: _Step) -> None:
         self._submit(step)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -108,8 +109,10 @@ class Job:
 
     def _spawn(self, arguments: Sequence[str], extra: Sequence[str] = ()) -> None:
         command = [sys.executable, "-P", "-m", "priorrec", *arguments, *extra, "--out", str(self.folder)]
+        environment = os.environ | {"TTY_COMPATIBLE": "0"}  # A Jupyter kernel forces colour, and so progress bars.
         with (self.folder / "job.log").open("w") as log:
-            process = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            process = psutil.Popen(command, env=environment, start_new_session=True, **streams)
         record = {"arguments": list(arguments), "pid": process.pid, "born": process.create_time(), "stopped": False}
         write_json(self.folder / "job.json", "job", record)
         with contextlib.suppress(psutil.Error):

@@ -32,10 +32,15 @@ def checkpoints(family: str | None = None) -> dict[str, Path]:
     found = {}
     for path in sorted(work_folder().glob("runs/*/checkpoint.json")):
         with contextlib.suppress(InputError):  # The Pretrain page shows what is wrong with it.
-            model, run = read_json(path, "checkpoint").get("model"), Run.at(path.parent)
-            if family in (None, model) and not (run.exists and run.diverged):
+            model = read_json(path, "checkpoint").get("model")
+            if family in (None, model) and not has_diverged(path.parent):
                 found[f"{model} ({path.parent.name})"] = path.parent
     return found
+
+
+def has_diverged(folder: Path) -> bool:
+    """A run's curve is read again only when it has changed."""
+    return _diverged(folder, *(path.stat().st_mtime_ns for path in sorted(folder.glob("*.json*"))))
 
 
 def saved_models(family: str | None = None) -> dict[str, Path]:
@@ -124,4 +129,5 @@ def _fit_afresh(log: Log, choice: ModelChoice, stamp: int, *settings: tuple[str,
 
 
 _fit = Cached(_fit_afresh, size=6)
+_diverged = Cached(lambda folder, *stamps: Run.at(folder).exists and Run.at(folder).diverged, size=256)
 _load = Cached(lambda folder, stamp: load(folder))

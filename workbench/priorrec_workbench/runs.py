@@ -6,6 +6,7 @@ from priorrec.storage import read_json
 from priorrec.training.record import Run
 from priorrec.training.state import can_resume
 from priorrec_workbench.jobs import Job
+from priorrec_workbench.models import has_diverged
 from priorrec_workbench.workspace import work_folder
 
 ACTIVE = ("starting", "running", "stopping")
@@ -31,7 +32,7 @@ def status_of(folder: Path) -> str:
         is_its_own = run.exists and (folder / "run.json").stat().st_mtime >= (folder / "job.json").stat().st_mtime
         return "running" if is_its_own else "starting"
     if run.exists:
-        return "diverged" if run.status != "running" and run.diverged else run.status
+        return "diverged" if run.status != "running" and has_diverged(folder) else run.status
     return "stopped" if job.record["stopped"] else "failed"
 
 

@@ -15,6 +15,7 @@ from priorrec_workbench.own import own_options
 from priorrec_workbench.workspace import checked_name, work_folder
 
 ON_THE_PAGE = "As on the Prior page"
+# The Prior page writes these two, and the others only read them.
 # `current` is the kind on show, `drafts` has the settings of each kind, and `edition` counts replacements of them.
 DRAFTS = Memory("prior_drafts", shared=True)
 FOR_PRETRAINING = Memory("prior_in_use", shared=True)  # The label of the prior that was saved last.

@@ -1,4 +1,4 @@
-"""The library's messages speak of options and paths. A page has controls and uploads."""
+"""The library's words as a page puts them: it has controls and uploads, where the library has options and paths."""
 
 import re
 
@@ -15,6 +15,23 @@ CONTROLS = {
     "--encoding": "“Encoding”",
     "--item-separator": "“Between items in one cell”",
     "--target": "“Predict”",
+}
+# The Evidence PFN's groups of features.
+SIGNALS = {
+    "ages": "how new the item is",
+    "audience": "who takes it now",
+    "hops": "links through other items",
+    "listing": "the order within a visit",
+    "order": "what follows what",
+    "peers": "what similar users took",
+    "popularity": "how often it is taken",
+    "repeats": "the user's own past with it",
+    "ridge": "EASE's item weights",
+    "spectral": "nearness in the co-occurrence graph",
+    "text": "similar item text",
+    "together": "co-occurrence",
+    "trends": "what sells now",
+    "types": "the user's views and carts",
 }
 
 

@@ -24,7 +24,6 @@ class CoveragePanel(Panel):
 
     def controls(self, settings: Settings) -> Iterator[Control]:
         yield from target_controls(settings)
-        yield saved_priors.DRAFTS
         ranged = {f"{title}, over its ranges": kind for title, kind in prior_settings.kind_options().items()}
         fixed = {label: label for label in saved_priors.offered(settings, "covering")}
         yield Choice("covering", "Prior", ranged | fixed, default="behaviour")

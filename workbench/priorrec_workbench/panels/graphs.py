@@ -42,7 +42,6 @@ class GraphPanel(Panel):
     makes = ("log", "prior", "world")
 
     def controls(self, settings: Settings) -> Iterator[Control]:
-        yield saved_priors.DRAFTS
         own = {label: label for label in saved_priors.offered(settings, "prior")}
         sized = {f"{title}, sized like the log": kind for title, kind in prior_settings.kind_options().items()}
         yield Choice(

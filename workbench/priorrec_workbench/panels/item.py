@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from priorrec.data.log import Log
 from priorrec.models.base import Recommender
 from priorrec_workbench import blocks, logs, model_choice
 from priorrec_workbench.blocks import Block, Made
@@ -41,12 +42,7 @@ class ItemPanel(Panel):
         if model := model_choice.ready_model(settings):
             scope = model_choice.scope_of(settings)
             yield Text("item_search", "Find an item", "Part of a title or an id", scope=scope)
-            found = matching_items(model.log, settings["item_search"])
-            if (given := settings.get("item")) and not settings["item_search"] and given not in found.values():
-                found = found | {
-                    title: each for title, each in matching_items(model.log, given).items() if each == given
-                }
-            yield Choice("item", "Item", found or {"Nothing matches": ""}, scope=scope)
+            yield Choice("item", "Item", _item_options(settings, model.log), scope=scope)
             yield Choice("question", "Show", QUESTIONS)
             yield Slider("item_k", "How many", [3, 5, 10, 20, 50, 100], default=5)
 
@@ -75,6 +71,15 @@ class ItemPanel(Panel):
         basket = f" A basket is one {found.attrs['basket']}'s events." if "basket" in found.attrs else ""
         yield blocks.note(READINGS[question] + basket)
         yield blocks.python(*model_choice.model_code(settings), f"model.{question}([{item!r}], k={k})")
+
+
+def _item_options(settings: Settings, log: Log) -> dict[str, str]:
+    """What matches the search. Without one, an item that was chosen before or given by code stays on offer."""
+    found = matching_items(log, settings["item_search"])
+    settings["item"] = chosen = None if settings.get("item") is None else str(settings["item"])
+    if not settings["item_search"] and chosen not in found.values() and log.catalog.positions([chosen])[0] >= 0:
+        return {f"{logs.titles(log, [chosen])[0]} ({chosen})": str(chosen)} | found
+    return found or {"Nothing matches": ""}
 
 
 def _why_empty(question: str) -> str:

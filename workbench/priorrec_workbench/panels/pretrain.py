@@ -29,7 +29,7 @@ from priorrec_workbench.figures.training import loss_curve
 from priorrec_workbench.jobs import Job, pretrain_arguments
 from priorrec_workbench.panel import Panel
 from priorrec_workbench.run_view import run_view
-from priorrec_workbench.saved_priors import DRAFTS, FOR_PRETRAINING
+from priorrec_workbench.saved_priors import FOR_PRETRAINING
 from priorrec_workbench.sheet import blaming
 from priorrec_workbench.workspace import checked_name, unused_path
 
@@ -99,8 +99,7 @@ def _run_controls(settings: Settings, folders: list[Path]) -> Iterator[Control]:
 
 
 def _recipe_controls(settings: Settings) -> Iterator[Control]:
-    yield from (DRAFTS, FOR_PRETRAINING)
-    priors, in_use = saved_priors.offered(settings, "prior"), settings[FOR_PRETRAINING.key]
+    priors, in_use = saved_priors.offered(settings, "prior"), settings.get(FOR_PRETRAINING.key, "")
     wanted = priors.get(settings["prior"] if settings["prior"] in priors else in_use)
     usual = "mpt" if wanted is None or isinstance(wanted, MarkovPrior) else "evidence"
     titles = {MODEL_TITLES.get(name, name): name for name in dict.fromkeys([*MODEL_TITLES, *TASKS])}

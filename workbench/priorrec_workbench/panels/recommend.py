@@ -21,6 +21,7 @@ from priorrec_workbench.item_search import matching_items
 from priorrec_workbench.panel import Panel
 from priorrec_workbench.sheet import blaming
 from priorrec_workbench.style import shortened
+from priorrec_workbench.wording import SIGNALS
 from priorrec_workbench.work import Cached, announce
 from priorrec_workbench.workspace import unused_path, work_folder
 
@@ -76,7 +77,7 @@ class RecommendPanel(Panel):
         if reasons:
             at = min(settings["rank"], len(reasons)) - 1
             yield _top_table(log, top, reasons, settings["cap_by"] if "cap" in options else "")
-            yield _explanation(log, top["item_id"].iloc[at], reasons[at])
+            yield from _explanation(log, top["item_id"].iloc[at], reasons[at])
         yield blocks.note(
             f"This list answers for {MEANINGS[top.attrs['horizon']]}. "
             f"Items already {'chosen' if log.event_types else 'in the history'} are {resolve_seen('auto', log)}, "
@@ -164,13 +165,15 @@ def _top_table(log: Log, top: pd.DataFrame, reasons: list[pd.DataFrame], group: 
     return blocks.table(frame, ["#"], ["Item"], "recommendations", {"Score": "{:.2f}"})
 
 
-def _explanation(log: Log, item: object, reason: pd.DataFrame) -> Block:
+def _explanation(log: Log, item: object, reason: pd.DataFrame) -> Iterator[Block]:
     history, channels = (reason[reason["kind"] == kind] for kind in ("history", "channel"))
     by_item = history["contribution"].set_axis(logs.titles(log, history["name"]))
     figures = [contribution_bars(f"Why {shortened(logs.titles(log, [item])[0], 36)}", by_item)]
     if len(channels):
         figures.append(contribution_bars("By signal", channels.set_index("name")["contribution"]))
-    return Row(*figures)
+    yield Row(*figures)
+    if meanings := [f"{name}: {SIGNALS[name]}" for name in channels["name"] if name in SIGNALS]:
+        yield blocks.note(f"The signals are {'; '.join(meanings)}.")
 
 
 def _export_controls(settings: Settings, model: Recommender) -> Iterator[Control]:
