@@ -154,8 +154,9 @@ def test_attention_names_its_prompt_and_keeps_the_zoom(visitor):
     visitor.slide("k", 0.5)
     expect(page.locator(".gtitle").first).to_have_text("The mask of 59 tokens")
     visitor.wait()
-    centred(page.locator(".nsewdrag").first).hover(position={"x": 320, "y": 120}, force=True)
+    centred(page.locator(".nsewdrag").first).hover(position={"x": 200, "y": 30}, force=True)
     expect(page.locator(".hovertext").first).to_contain_text("no token sees a later block")
+    expect(page.locator(".wb-figure").first.locator(".modebar-btn")).to_have_count(3)  # None sends data away.
 
     visitor.type("user", "u3")
     expect(page.get_by_text("Query: user u3.")).not_to_contain_text(re.compile(r"Example \d: user u3\b"))

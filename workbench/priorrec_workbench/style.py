@@ -69,7 +69,6 @@ _TEMPLATE = {
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "font": {"size": 11}},
         "hoverlabel": {"bgcolor": "white", "bordercolor": FAINT, "font": {"family": FONT, "color": INK}}
         | {"namelength": -1, "align": "left"},
-        "modebar": {"remove": ["select", "lasso", "zoomin", "zoomout", "autoscale", "toImage"]},
     }
 }
 

@@ -26,7 +26,7 @@ def mask_figure(prompt: PromptView) -> go.Figure:
     in_history, same_block = prompt.regions[:, None] == "history", prompt.blocks[:, None] == prompt.blocks
     kinds = np.where(prompt.mask, np.where(in_history, np.where(same_block, 1, 2), 3), 0).astype(np.uint8)
     colours = list(CELL_KINDS.values())
-    figure = _token_grid(f"The mask of {len(prompt.labels)} tokens", prompt.labels, 580, prompt)
+    figure = _token_grid(f"The mask of {len(prompt.labels)} tokens", prompt.labels, 620, prompt)
     gap = float(len(prompt.labels) <= 2 * LABELLED_TOKENS)
     figure.update_traces(z=kinds, zmin=0, zmax=3, colorscale=colours, showscale=False, xgap=gap, ygap=gap)
     figure.update_traces(
@@ -35,7 +35,14 @@ def mask_figure(prompt: PromptView) -> go.Figure:
     for name, colour in CELL_KINDS.items():
         marker = {"color": colour, "symbol": "square", "size": 12, "line": {"width": 0.5, "color": "#c5cdd6"}}
         figure.add_scatter(x=[None], y=[None], mode="markers", name=name, marker=marker)
-    legend = {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top", "itemclick": False, "itemdoubleclick": False}
+    legend = {
+        "xref": "container",
+        "yref": "container",
+        "y": 0,
+        "yanchor": "bottom",
+        "itemclick": False,
+        "itemdoubleclick": False,
+    }
     return figure.update_layout(showlegend=True, legend=legend)
 
 
@@ -61,7 +68,7 @@ def _mark_blocks(figure: go.Figure, prompt: PromptView) -> go.Figure:
     size, shapes, notes = len(prompt.labels), [], []
     above = {"yref": "paper", "y": 1, "yanchor": "bottom", "showarrow": False}
     for block, start, stop in _runs(prompt.blocks.tolist()):
-        name = prompt_block_name(prompt, block, short=(stop - start) / size < 0.15)
+        name = prompt_block_name(prompt, block, short=(stop - start) / size < 0.25)
         notes.append(above | {"x": (start + stop - 1) / 2, "yshift": 14, "text": name, "font_size": 11})
         if start:
             rule = {"type": "line", "line": {"color": INK, "width": 1}}

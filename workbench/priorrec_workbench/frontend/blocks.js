@@ -1,6 +1,8 @@
 // What a panel draws: HTML, tables, rows and plotly figures.
 
 const USUAL_HEIGHT = 450;
+// The buttons are named one by one, since plotly's own set has one that sends the figure to its cloud.
+const CONFIG = { displaylogo: false, showTips: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]] };
 
 async function unpackPlotly(packed) {
   const script = new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip")));
@@ -75,7 +77,7 @@ const BLOCKS = {
       drawn = { json, width };
       const { data, layout } = JSON.parse(json);
       const size = { width, height: layout.height ?? USUAL_HEIGHT };
-      react(plot, data, { uirevision: json, ...layout, ...size }, { displaylogo: false, showTips: false });
+      react(plot, data, { uirevision: json, ...layout, ...size }, CONFIG);
     };
     const sizes = new ResizeObserver(() => requestAnimationFrame(draw));
     sizes.observe(node);
