@@ -96,7 +96,7 @@ def table(cells: dict[str, dict[str, Any]]) -> pd.DataFrame:
     shown[f"Against `{YARDSTICK}`"] = (
         (ratios - 1).map("{:+.1%}".format, na_action="ignore").drop(YARDSTICK, errors="ignore")
     )
-    return shown.fillna("").rename_axis("Model").reset_index()
+    return shown.astype(object).fillna("").rename_axis("Model").reset_index()
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from priorrec.data.clock import DAY
 from priorrec.data.histories import Histories
+from priorrec.models.evidence.content import prepare_content
 from priorrec.models.evidence.timeline import questions
 from priorrec.models.evidence.timeline.events import choose_window, end_of_log
 from priorrec.models.evidence.timeline.timeline import Timeline
@@ -122,3 +123,10 @@ def test_sampled_candidates_stand_for_the_whole_shortlist():
     odds, values = rng.random(128) ** 2 + 0.02, rng.exponential(size=128)
     columns, weights = questions._sample(np.tile(odds, (4000, 1)), rng)
     assert (values[columns] * weights).sum(axis=1).mean() == pytest.approx(values.sum(), rel=0.02)
+
+
+def test_vectors_that_foretell_nothing_take_no_places_on_the_shortlist():
+    log, noise = random_log(), prepare_content(np.random.default_rng(0).normal(size=(2000, 200)))
+    asked, eligible = log.take(slice(0, 50)), Eligibility(True, np.ones(2000, bool))
+    plain, with_noise = (Timeline.build(log, 2000, content, 0).shortlist(asked, eligible) for content in (None, noise))
+    assert (plain[:, :, None] == with_noise[:, None]).any(axis=2).mean() > 0.95

@@ -23,6 +23,7 @@ from priorrec.registry import choose
 from priorrec.storage import prefixed, under
 
 BYTES_PER_ITEM, BYTES_PER_ITEM_WITH_TEXT, BYTES_PER_EVENT = 10_500, 23_500, 120  # At the peak of a fit.
+BYTES_FOR_EXAMPLES = 250_000_000  # And for compiling, on a first run.
 HORIZONS: tuple[Horizon, ...] = ("next", "later")
 _PREPARING = threading.Lock()  # Outside the model, which must stay fit to send to another process.
 
@@ -139,4 +140,4 @@ def _require_memory(log: Log) -> None:
     per_item = BYTES_PER_ITEM_WITH_TEXT if log.catalog.has_content else BYTES_PER_ITEM
     remedy = "Keep fewer items with --min-item-events" + (", or pass --no-text." if log.catalog.has_content else ".")
     job = f"The Evidence PFN on {log.n_items:,} items and {log.n_events:,} events"
-    require_memory(per_item * log.n_items + BYTES_PER_EVENT * log.n_events, job, remedy)
+    require_memory(BYTES_FOR_EXAMPLES + per_item * log.n_items + BYTES_PER_EVENT * log.n_events, job, remedy)

@@ -1,6 +1,7 @@
 """Examples for the weeks ahead: cut a log in time, and take every event of the next window as a target."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from priorrec.models.evidence.timeline.timeline import Timeline
 from priorrec.models.ranking import Eligibility
 from priorrec.models.windows import cut_at
 
-CUTS = 6
+CUT_WEIGHTS = (1.8, 1.3, 1.0, 0.75, 0.55, 0.4)  # The latest window says most about the next.
+CUTS = len(CUT_WEIGHTS)
 MOST_HIDDEN = 0.6  # Of the events. What is left before an earlier cut would not resemble the log.
 ASKED_PER_EXAMPLE = 2
 FAR_TARGETS, FAR_RIVALS = 4, 8  # From off the shortlist, in a wide example.
@@ -40,7 +42,8 @@ def calibration_examples(
             break
         if count := min(room // min(CUTS + 1 - back, CUTS // 2), len(asked)):
             timeline = Timeline.build(past, n_items, content, seed, window, cut)
-            parts.append(draw_examples(timeline, asked, names, remove_seen, count, rng))
+            drawn = draw_examples(timeline, asked, names, remove_seen, count, rng)
+            parts.append(replace(drawn, targets=drawn.targets * CUT_WEIGHTS[back - 1]))
             room -= len(parts[-1])
     return Examples.join(parts) if any(parts) else None
 

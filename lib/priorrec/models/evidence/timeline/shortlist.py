@@ -16,7 +16,7 @@ TREND_SHARES = {"days": 1, "window": 1, "season": 0.5, "ever": 0.2}
 PEER_EVENTS = 48
 TEXT_STEPS = 12
 # Weights in the fixed sum that shortlists, against the peers' favourite at 1.
-FASHION, FASHION_AMONG_PEERS, OWN, TEXT = 0.15, 0.3, 2.0, 0.6
+FASHION, FASHION_AMONG_PEERS, OWN, TEXT = 0.15, 0.3, 2.0, 0.15
 OLD_VOTE = 0.15
 
 
@@ -41,6 +41,7 @@ def fill_shortlist(candidates: np.ndarray, query: Query, eligible: Eligibility) 
     """Fill `candidates` [rows, size], best first. Where the eligible items run out, it stays as it is."""
     timeline, barred = query.evidence, eligible.seen(query.histories)
     recent, weights = query.pools
+    trust = np.minimum(timeline.summaries["text likeness"], 1)  # Text that foretells nothing must take no places.
     _fill(
         candidates,
         timeline.peers,
@@ -49,7 +50,7 @@ def fill_shortlist(candidates: np.ndarray, query: Query, eligible: Eligibility) 
         query.events_beside_peers,
         query.histories.users,
         recent,
-        weights[:, 1] + weights[:, 2],
+        trust * (weights[:, 1] + weights[:, 2]),
         barred.offsets,
         barred.items,
         eligible.allowed,
