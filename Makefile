@@ -27,6 +27,7 @@ screenshots: .venv/installed
 table: .venv/installed
 	$(BIN)/priorrec table -o docs/benchmarks.md
 	$(BIN)/priorrec table --studies -o docs/study-results.md
+	$(BIN)/priorrec verdicts -o docs/verdicts.md
 
 .venv/installed: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

@@ -26,7 +26,7 @@ def _():
 
 @app.cell
 def _():
-    view = wb.show(wb.BenchmarkPanel(), wb.StudyPanel(), wb.NewStudyPanel())
+    view = wb.show(wb.BenchmarkPanel(), wb.VerdictPanel(), wb.StudyPanel(), wb.NewStudyPanel())
     return (view,)
 
 

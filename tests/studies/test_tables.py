@@ -44,9 +44,9 @@ def test_the_committed_page_is_what_the_stored_files_give(page, option):
 def test_every_study_has_a_finished_stored_run_and_a_finding():
     stored = study_summaries()
     assert set(stored.loc[stored["status"] == "finished", "study"]) == set(STUDIES)
-    assert set(re.findall(r"^\| `([\w-]+)` \|", (DOCS / "studies.md").read_text(encoding="utf-8"), re.M)) >= set(
-        STUDIES
-    )
+    findings = re.findall(r"^\| `([\w-]+)` \|", (DOCS / "studies.md").read_text(encoding="utf-8"), re.M)
+    verdicts = re.findall(r"priorrec study ([\w-]+)`", (DOCS / "verdicts.md").read_text(encoding="utf-8"))
+    assert {*findings, *verdicts} >= set(STUDIES)
 
 
 def test_a_study_calls_a_result_what_the_benchmark_and_the_evaluator_call_it(tmp_path, monkeypatch):

@@ -16,6 +16,7 @@ import priorrec_workbench as wb
 from board_support import control, errors, move, text_of, tile, view_with
 from priorrec.models.srpfn.view import prompt_layout
 from priorrec.studies.frames import benchmark_frame, study_summaries
+from priorrec.studies.verdicts.claims import all_claims
 from priorrec_workbench import wire
 from priorrec_workbench.controls import Slider
 from priorrec_workbench.pages import PAGES, view_of
@@ -120,6 +121,17 @@ def test_every_stored_result_can_be_drawn():
     for study in study_summaries().itertuples():
         view.set(study=study.study, study_size=study.size)
         assert study.question in text_of(view) and errors(view) == {} and view.figures
+
+
+def test_every_claim_can_be_drawn():
+    view = view_with(wb.VerdictPanel)
+    for paper, claims in all_claims().items():
+        view.set(paper=paper)
+        assert list(view.verdicts["Claim"]) == [claim.text for claim in claims]
+        for claim in claims:
+            view.set(claim=claim.text)
+            assert f"{claim.text} ({claim.where})" in text_of(view) and errors(view) == {}
+            assert len(view.tables.get("cases", ())) == len(claim.cases)
 
 
 def test_umap_keeps_two_groups_apart():

@@ -1,9 +1,12 @@
 """`priorrec table`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="A file, in place of stdout.")]
 
 
 def table(
@@ -15,17 +18,22 @@ def table(
         str | None, typer.Option("--format", help="markdown, latex or csv. Default: as the output's suffix says.")
     ] = None,
     metrics: Annotated[list[str] | None, typer.Option("--metric", help="Show this metric. Repeat it for more.")] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="A file, in place of stdout.")] = None,
+    output: Output = None,
 ) -> None:
     """Print stored results as tables."""
-    from priorrec.data.export import check_destination
-    from priorrec.files import atomic_path
     from priorrec.studies.tables.export import export_results, format_for
 
     form = format_for(output, form)
+    emit(lambda: export_results(folder, form, studies=studies, metrics=metrics or ()), output)
+
+
+def emit(make_text: Callable[[], str], output: Path | None) -> None:
+    from priorrec.data.export import check_destination
+    from priorrec.files import atomic_path
+
     if output is not None:
         check_destination(output)
-    text = export_results(folder, form, studies=studies, metrics=metrics or ())
+    text = make_text()
     if output is None:
         typer.echo(text, nl=False)
         return

@@ -13,5 +13,10 @@ PANELS = {
     "attention": {"MaskPanel": "mask", "AttentionPanel": "attention"},
     "bayes_limit": {"BayesPanel": "bayes", "MatrixPanel": "bayes"},
     "pretrain": {"PretrainPanel": "pretrain"},
-    "ablations": {"BenchmarkPanel": "benchmark", "StudyPanel": "studies", "NewStudyPanel": "studies"},
+    "ablations": {
+        "BenchmarkPanel": "benchmark",
+        "VerdictPanel": "verdicts",
+        "StudyPanel": "studies",
+        "NewStudyPanel": "studies",
+    },
 }
