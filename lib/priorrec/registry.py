@@ -74,13 +74,18 @@ def import_named(value: Any) -> None:
             import_module(module)
 
 
-def classes_in(settings: Any) -> list[type]:
+def classes_in(settings: Any) -> dict[str, type]:
     """The user's classes that settings in their JSON form name, among those that are already there."""
     if isinstance(settings, Mapping | list):
         parts = settings.values() if isinstance(settings, Mapping) else settings
-        return [found for part in parts for found in classes_in(part)]
+        return {name: found for part in parts for name, found in classes_in(part).items()}
     found = _already_there(settings) if isinstance(settings, str) else None
-    return [found] if isinstance(found, type) else []
+    return {settings: found} if isinstance(found, type) else {}
+
+
+def make_known(classes: Mapping[str, type]) -> None:
+    """In a worker, what `classes_in` found in the process that sent the work."""
+    _given.update(classes)
 
 
 def _already_there(path: str) -> Any:

@@ -1,5 +1,6 @@
 """A researcher's study: passed as an object, repeated over seeds, and shown without false wins."""
 
+import copy
 import json
 import sys
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ import pytest
 import priorrec as pr
 from data_support import priorrec, write
 from priorrec.models.baselines.ease import Ease
+from priorrec.models.evidence.network import EvidenceNetwork
 from priorrec.studies.benchmark import run_benchmark
 from priorrec.studies.frames import leaders
 from priorrec.studies.registry import SIZES
@@ -38,9 +40,9 @@ def study_of(*arms, **changes):
     return pr.Study(arms=arms, protocol="negatives-19", **(declared | changes))
 
 
-def test_seeds_repeat_the_pretraining_of_an_own_prior_in_worker_processes(tmp_path):
+def test_seeds_repeat_the_pretraining_of_an_own_prior(tmp_path):
     study, log = study_of(pr.Arm("mine", recipe=BRIEF | {"prior": sparse_prior(5)})), log_of(ring_events())
-    row = pr.run_study(study, tmp_path, "smoke", log, seeds=2, jobs=2).query("metric == 'ndcg@10'").iloc[0]
+    row = pr.run_study(study, tmp_path, "smoke", log, seeds=2).query("metric == 'ndcg@10'").iloc[0]
     runs = {json.loads(path.read_text())["recipe"]["train"]["seed"]: path.parent for path in tmp_path.rglob("run.json")}
     assert set(runs) == {0, 1}
     models = [pr.make_model(runs[seed], seed=seed) for seed in runs]
@@ -91,3 +93,26 @@ def test_namesakes_and_a_wrong_reference_are_refused(tmp_path):
     with pytest.raises(pr.InputError, match="a value of its own"):
         study_of(pr.Arm("a"), pr.Arm("a"))
     assert not list(tmp_path.iterdir())
+
+
+def test_an_own_prior_feature_and_network_reach_a_worker_and_a_saved_model(tmp_path, monkeypatch):
+    book = pr.evidence_features("next")
+    for name, value in vars(book).items():
+        monkeypatch.setattr(book, name, copy.copy(value))
+    book.item("is odd", group="mine")(lambda statistics: statistics.of_items % 2)
+
+    class Squashed(EvidenceNetwork):
+        def hidden(self, features):
+            return [layer.tanh() for layer in super().hidden(features)]
+
+    recipe = {"prior": sparse_prior(5), "network": {"subclass": Squashed}, "worlds": 1, "train": {"steps": 2}}
+    study, log = study_of(pr.Arm("mine", recipe=recipe), models=["evidence-zero"]), log_of(ring_events())
+    pr.run_study(study, tmp_path / "study", "smoke", log, jobs=2)
+    [checkpoint] = tmp_path.rglob("checkpoint.json")
+    assert json.loads(checkpoint.read_text())["features"]["next"][-1] == "is odd"
+    model = pr.make_model(checkpoint.parent, calibration="none").fit(log)
+    model.save(tmp_path / "saved")
+    lists = model.recommend(k=3)
+    assert pr.load(tmp_path / "saved").recommend(k=3).equals(lists)
+    monkeypatch.delattr(Squashed, "hidden")
+    assert not pr.load(tmp_path / "saved").recommend(k=3).equals(lists)

@@ -48,7 +48,7 @@ def test_copying_adds_what_is_missing_and_keeps_what_is_there(work):
     (work / "graphs.ipynb").unlink()
     copy_notebooks(".ipynb")
     assert (work / "prior.ipynb").read_text() == "mine"
-    assert {path.stem for path in work.iterdir()} == {*PAGES, "quickstart", "shop"}
+    assert {path.stem for path in work.iterdir()} == {*PAGES, "research", "quickstart", "shop"}
 
 
 def test_a_busy_port_and_two_front_ends_are_refused():

@@ -1,13 +1,13 @@
 """The pretraining runs that a study's arms ask for. Arms and studies with one recipe share one run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, cast
 
 from priorrec.fingerprint import fingerprint
 from priorrec.priors.registry import PRIORS, prior_class
-from priorrec.registry import choose, class_name, classes_in, import_named
+from priorrec.registry import choose, classes_in, import_named, make_known
 from priorrec.storage import read_json
 from priorrec.studies.design import Arm, Size
 from priorrec.studies.identity import digest
@@ -24,7 +24,7 @@ class Pretraining:
     task: Any  # The model's name, or the user's own class.
     preset: str
     recipe: Recipe
-    own_classes: tuple[type, ...]  # The user's, which the recipe names. A worker gets them from here.
+    own_classes: Mapping[str, type] = field(compare=False)  # Those that the recipe names, for a worker.
     code: str  # Its fingerprint when the run was planned, which a worker need not work out again.
     out: Path
 
@@ -36,19 +36,14 @@ class Pretraining:
         task = task_class(arm.task or model)
         recipe = task.presets[preset].replace(**changes).replace(**cast(Mapping[str, Any], arm.recipe or {}))
         steps, warmup = max(1, round(recipe.train.steps * arm.budget)), round(recipe.train.warmup * min(arm.budget, 1))
-        own = tuple(classes_in(recipe.to_dict()))
-        code = fingerprint(pretrain, task, *(prior_class(name) for name in PRIORS), *own)
+        own = classes_in(recipe.to_dict())
+        code = fingerprint(pretrain, task, *(prior_class(name) for name in PRIORS), *own.values())
         first_seed = recipe.train.seed * size.seeds  # So that an arm with another seed shares no run with this one.
         trains = [{"steps": steps, "warmup": warmup, "seed": first_seed + run} for run in range(size.seeds)]
         return [
             cls(model, task if arm.task else model, preset, recipe.replace(train=train), own, code, out)
             for train in trains
         ]
-
-    def announce(self) -> None:
-        """Make the user's classes known by name in this process."""
-        for own in self.own_classes:
-            class_name({}, own)
 
     @property
     def folder(self) -> Path:
@@ -57,7 +52,7 @@ class Pretraining:
 
     def run(self) -> None:
         """Start the run, continue it, or find it finished."""
-        self.announce()
+        make_known(self.own_classes)
         run = pretrain(self.task, self.folder, self.preset, resume=True, **self.recipe.to_dict())
         if run.info["status"] != "finished":
             raise KeyboardInterrupt  # The training loop caught it, in order to save first.

@@ -17,6 +17,7 @@ from priorrec.models.base import Recommender
 from priorrec.models.metrics import METRICS
 from priorrec.models.registry import make_model
 from priorrec.provenance import provenance
+from priorrec.registry import make_known
 from priorrec.storage import load_bundle, save_bundle
 from priorrec.studies.design import KEPT_METRICS, Arm, Size, Study
 from priorrec.studies.identity import checkpoint_digest, digest, making_digest, portable_model, text_digest
@@ -80,7 +81,7 @@ def run_trials(trials: Sequence[Trial]) -> None:
     """Measure and store trials that have one `fit_key`, with one fit for all of them."""
     first, started = trials[0], time.perf_counter()
     for run in first.pretrainings:
-        run.announce()
+        make_known(run.own_classes)
     pretrained = [make_model(first.model, checkpoint=run.folder) for run in first.pretrainings]
     templates = pretrained or [first.model] * first.size.seeds
     model = templates[0]

@@ -21,6 +21,7 @@ import joblib
 from priorrec.config import Config, setting
 from priorrec.errors import InputError, import_extra
 from priorrec.progress import progress
+from priorrec.studies.own_features import with_own_features
 
 T = TypeVar("T")
 Report = Callable[[str], None]
@@ -40,6 +41,8 @@ class Workers(Config):
         if not pieces:
             return
         waiting = dict(enumerate(pieces))
+        if self.jobs > 1 or self.backend == "dask":
+            work = with_own_features(work)
         with _dask(self.jobs) if self.backend == "dask" else contextlib.nullcontext() as client:
             endings = _on_cluster(client, work, waiting) if client else _on_machine(self.jobs, work, waiting)
             for at, failure in progress(endings, title, len(pieces)):

@@ -22,6 +22,7 @@ from priorrec.models.evidence.features import TYPES
 from priorrec.models.evidence.network import EvidenceNetwork, NetworkConfig, Networks, load_networks
 from priorrec.models.evidence.pairs.tables import PairTables
 from priorrec.models.evidence.timeline.timeline import Timeline
+from priorrec.models.own_network import network_class
 from priorrec.priors.sources import PriorSource, Ranged
 from priorrec.priors.world import Prior
 from priorrec.training.evidence_worlds import later_examples, next_examples
@@ -54,6 +55,7 @@ class Course(Config):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.prior.require(Prior, "The Evidence PFN")
+        network_class(self.network.subclass, EvidenceNetwork)
         self.draw_prior(np.random.default_rng(0))
 
     def draw_prior(self, rng: np.random.Generator) -> Prior:
@@ -124,7 +126,9 @@ class EvidenceTask(Task):
 
     def build_network(self) -> nn.Module:
         courses = self.recipe.courses
-        new = {horizon: EvidenceNetwork(course.network, _features(horizon)) for horizon, course in courses.items()}
+        new = {
+            horizon: EvidenceNetwork.build(course.network, _features(horizon)) for horizon, course in courses.items()
+        }
         self._networks = Networks(new | (load_networks(self.recipe.start_from) if self.recipe.start_from else {}))
         for horizon, network in self._networks.items():
             network.requires_grad_(horizon in courses)
@@ -132,6 +136,8 @@ class EvidenceTask(Task):
 
     def describe(self) -> dict[str, Any]:
         features = {"features": {horizon: network.features for horizon, network in self._networks.items()}}
+        own = {horizon: network.config.subclass for horizon, network in self._networks.items()}
+        features["subclasses"] = {horizon: subclass.name for horizon, subclass in own.items() if subclass}
         if not self.recipe.start_from:
             return features
         earlier, _ = load_checkpoint("evidence", self.recipe.start_from)

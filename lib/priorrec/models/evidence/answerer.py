@@ -113,6 +113,8 @@ class Answerer:
             "features": pack_texts(np.array(self.network.features, object)),
             "calibrated_on": np.array(self.calibrated_on),
         }
+        if subclass := self.network.config.subclass:
+            arrays["subclass"] = pack_texts(np.array([subclass.name], object))
         arrays |= prefixed("network/", weights_of(self.network)) | prefixed("evidence/", self.evidence.to_arrays())
         return prefixed(f"{self.kind}/", arrays)
 
@@ -120,10 +122,13 @@ class Answerer:
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], later: bool) -> Self:
         kind = next(iter(arrays)).partition("/")[0]
         arrays = under(f"{kind}/", arrays)
+        subclass = unpack_texts(arrays["subclass"])[0] if "subclass" in arrays else None
         return cls(
             kind,
             later,
-            EvidenceNetwork.from_weights(under("network/", arrays), unpack_texts(arrays["features"]).tolist()),
+            EvidenceNetwork.from_weights(
+                under("network/", arrays), unpack_texts(arrays["features"]).tolist(), subclass
+            ),
             torch.tensor(arrays["head"]),
             calibrated_on=int(arrays["calibrated_on"].item()),
             evidence=KINDS[kind].from_arrays(under("evidence/", arrays)),

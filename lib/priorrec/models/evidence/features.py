@@ -8,6 +8,7 @@ import numpy as np
 
 from priorrec.data.histories import Histories
 from priorrec.errors import InputError
+from priorrec.registry import OURS
 
 Define = TypeVar("Define", bound=Callable[[Any], Any])
 CONTEXT = "context"  # The group of features that are the same for all of a row's candidates.
@@ -38,6 +39,7 @@ class FeatureBook:
     _of_queries: list[Definition] = field(default_factory=list)
     _of_items: dict[str, Callable[[Any], np.ndarray]] = field(default_factory=dict)
     _of_logs: dict[str, Callable[[Any], float]] = field(default_factory=dict)
+    _added: set[str] = field(default_factory=set)  # By the user.
 
     def block(self, groups: Mapping[str, str]) -> Callable[[Define], Define]:
         """Several features that one pass computes: query -> [rows, features, C]. `groups` has each one's group."""
@@ -93,6 +95,26 @@ class FeatureBook:
                 f"The network reads the feature {error}, which is not defined. Import the module that defines it."
             ) from None
 
+    def additions(self) -> "FeatureBook":
+        """The user's own definitions, which a worker process lacks."""
+
+        def added(entries: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: entry for name, entry in entries.items() if name in self._added}
+
+        of_queries = [known for known in self._of_queries if known.names[0] in self._added]
+        return FeatureBook(
+            added(self.groups), of_queries, added(self._of_items), added(self._of_logs), set(self._added)
+        )
+
+    def adopt(self, additions: "FeatureBook") -> None:
+        """In place of those that this process had."""
+        self._of_queries = [known for known in self._of_queries if known.names[0] not in self._added]
+        self._of_queries += additions._of_queries
+        for name in ("groups", "_of_items", "_of_logs"):
+            ours = {feature: entry for feature, entry in getattr(self, name).items() if feature not in self._added}
+            setattr(self, name, ours | getattr(additions, name))
+        self._added = set(additions._added)
+
     def _add_one(self, name: str, values: Callable[[Any], np.ndarray]) -> None:
         self._of_queries.append(Definition((name,), values))
 
@@ -101,6 +123,8 @@ class FeatureBook:
             # A notebook cell that runs again replaces its feature.
             self._of_queries = [known for known in self._of_queries if known.names != tuple(groups)]
             self.groups.update(groups)
+            if not getattr(values, "__module__", "").startswith(OURS):
+                self._added.update(groups)
             add(values)
             return values
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from priorrec.config import Config, setting
 from priorrec.devices import seeded
 from priorrec.models.checkpoint import load_checkpoint, set_weights, weights_of
 from priorrec.models.evidence import version_1
+from priorrec.models.own_network import Subclass, network_class
 from priorrec.storage import PathLike, under
 
 
@@ -20,6 +21,7 @@ from priorrec.storage import PathLike, under
 class NetworkConfig(Config):
     width: int = setting(112, 4, 512)
     last_width: int = setting(64, 4, 512)
+    subclass: Subclass | None = None  # Your own, of `EvidenceNetwork`.
 
     @property
     def widths(self) -> list[int]:
@@ -35,20 +37,28 @@ class EvidenceNetwork(nn.Module):
         self.third = nn.Linear(config.width, config.last_width)
         self.out = nn.Linear(config.last_width, 1, bias=False)
 
+    @staticmethod
+    def build(config: NetworkConfig, features: Sequence[str]) -> "EvidenceNetwork":
+        return network_class(config.subclass, EvidenceNetwork)(config, features)
+
     @classmethod
-    def from_weights(cls, weights: Mapping[str, np.ndarray], features: Sequence[str]) -> Self:
-        config = NetworkConfig(width=len(weights["first.bias"]), last_width=len(weights["third.bias"]))
+    def from_weights(
+        cls, weights: Mapping[str, np.ndarray], features: Sequence[str], subclass: Any = None
+    ) -> "EvidenceNetwork":
+        config = NetworkConfig(
+            width=len(weights["first.bias"]), last_width=len(weights["third.bias"]), subclass=subclass
+        )
         with seeded(0):  # Initialising would otherwise draw from the caller's random stream.
-            network = cls(config, features)
+            network = cls.build(config, features)
         set_weights(network, weights)
         return network
 
-    def reading(self, features: Sequence[str]) -> Self:
+    def reading(self, features: Sequence[str]) -> "EvidenceNetwork":
         """The same network for other inputs: it takes what is missing for zero, and passes over what is new."""
         weights = weights_of(self)
         columns = [self.features.index(name) if name in self.features else -1 for name in features]
         weights["first.weight"] = np.pad(weights["first.weight"], ((0, 0), (0, 1)))[:, columns]
-        return self.from_weights(weights, features)
+        return self.from_weights(weights, features, self.config.subclass)
 
     def hidden(self, features: torch.Tensor) -> list[torch.Tensor]:
         """Each layer [rows, C, width] from `features` [rows, features, C]."""
@@ -75,7 +85,8 @@ def load_networks(folder: PathLike | None) -> dict[str, EvidenceNetwork]:
     meta, weights = load_checkpoint("evidence", folder)
     weights = version_1.weights_by_horizon(weights)
     features = meta.get("features", {"next": version_1.FEATURES})
+    subclasses = meta.get("subclasses", {})
     return {
-        horizon: EvidenceNetwork.from_weights(under(f"{horizon}.", weights), names)
+        horizon: EvidenceNetwork.from_weights(under(f"{horizon}.", weights), names, subclasses.get(horizon))
         for horizon, names in features.items()
     }

@@ -75,7 +75,7 @@ def from_scratch(like: EvidenceNetwork, examples: Examples, epochs: int, weight_
     """A control: the same network, trained from random weights on the calibration examples."""
     steps = epochs * max(len(examples) // SCRATCH_BATCH, 4)
     with seeded(seed), torch.enable_grad():
-        network = EvidenceNetwork(like.config, like.features)
+        network = EvidenceNetwork.build(like.config, like.features)
         optimizer = torch.optim.AdamW(network.parameters(), SCRATCH_RATE, weight_decay=weight_decay, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, SCRATCH_RATE, total_steps=steps, cycle_momentum=False)
         for rows in torch.randint(len(examples), (steps, SCRATCH_BATCH)):
