@@ -16,8 +16,8 @@ import torch
 from priorrec.devices import mixed_precision
 from priorrec.errors import InputError
 from priorrec.progress import progress
+from priorrec.training.distributed import Ranks
 from priorrec.training.monitors import Callback, tensorboard
-from priorrec.training.ranks import Ranks
 from priorrec.training.record import NOT_FINITE, Run
 from priorrec.training.state import TrainState
 from priorrec.training.task import Task, TrainConfig

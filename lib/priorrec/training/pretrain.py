@@ -11,9 +11,9 @@ from priorrec.errors import InputError
 from priorrec.provenance import provenance
 from priorrec.registry import checked_label, choose, import_named
 from priorrec.storage import PathLike
+from priorrec.training.distributed import Ranks
 from priorrec.training.loop import Loop
 from priorrec.training.monitors import Callback
-from priorrec.training.ranks import Ranks
 from priorrec.training.record import Run
 from priorrec.training.registry import task_class, task_names
 from priorrec.training.state import TrainState, can_resume, drop_resume_state

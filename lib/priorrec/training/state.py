@@ -10,7 +10,7 @@ from torch import nn
 
 from priorrec.models.checkpoint import set_weights, weights_of
 from priorrec.storage import delete_bundle, load_bundle, prefixed, save_bundle, under
-from priorrec.training.ranks import Ranks
+from priorrec.training.distributed import Ranks
 
 
 @dataclass
