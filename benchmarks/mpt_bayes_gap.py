@@ -5,7 +5,7 @@ Usage: python benchmarks/mpt_bayes_gap.py
 
 from priorrec.evaluation.bayes import BayesProbe
 from priorrec.provenance import provenance
-from priorrec.studies.records import STORED, store
+from priorrec.studies.result_files import STORED, store
 
 CHAINS = 256
 

@@ -16,8 +16,8 @@ from priorrec.models.baselines.popularity import Popularity
 from priorrec.storage import read_json
 from priorrec.studies.benchmark import run_benchmark
 from priorrec.studies.frames import benchmark_frame, quoted_frame, study_summaries
-from priorrec.studies.records import STORED
 from priorrec.studies.registry import STUDIES
+from priorrec.studies.result_files import STORED
 from priorrec.studies.tables.benchmarks import benchmark_tables
 from priorrec.studies.tables.export import export_results
 from priorrec.studies.tables.markup import Bold, Table

@@ -7,7 +7,7 @@ import typer
 
 from data_support import priorrec
 from priorrec.cli import app
-from priorrec.studies.records import STORED
+from priorrec.studies.result_files import STORED
 from priorrec.studies.verdicts.claims import all_claims
 from priorrec.studies.verdicts.rule import NOT_REPRODUCED, NOT_TESTABLE, REPRODUCED, Case, Estimate, reading, verdict
 

@@ -15,7 +15,7 @@ from priorrec.models.base import Recommender
 from priorrec.models.checkpoint import SHIPPED
 from priorrec.models.registry import ModelSpec, make_model
 from priorrec.storage import read_json
-from priorrec.studies.records import file_name
+from priorrec.studies.result_files import file_name
 
 DIGITS = 12
 

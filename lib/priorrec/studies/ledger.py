@@ -11,7 +11,7 @@ from priorrec.data.log import Log
 from priorrec.evaluation.bootstrap import bootstrap_means, interval
 from priorrec.evaluation.significance import paired_p
 from priorrec.studies.design import KEPT_METRICS, Study
-from priorrec.studies.records import STUDY, file_name, store
+from priorrec.studies.result_files import STUDY, file_name, store
 from priorrec.studies.trial import Trial
 
 

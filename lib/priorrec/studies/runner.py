@@ -21,8 +21,8 @@ from priorrec.studies.frames import study_rows
 from priorrec.studies.identity import check_names, portable_model
 from priorrec.studies.ledger import Ledger, size_label
 from priorrec.studies.pretraining import Pretraining
-from priorrec.studies.records import STUDY, results_folder
 from priorrec.studies.registry import SIZES, STUDIES
+from priorrec.studies.result_files import STUDY, results_folder
 from priorrec.studies.trial import Trial, run_trials
 from priorrec.studies.workers import Report, Workers
 

@@ -9,7 +9,7 @@ from scipy import stats
 from priorrec.priors.reference import real_statistics, world_statistics
 from priorrec.storage import read_json
 from priorrec.studies.frames import benchmark_frame, quoted_frame, quoted_study_frame, slice_frame, study_frame
-from priorrec.studies.records import STORED
+from priorrec.studies.result_files import STORED
 from priorrec.studies.tables.markup import figure
 from priorrec.studies.verdicts.rule import Case, Estimate
 
