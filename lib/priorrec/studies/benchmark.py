@@ -16,7 +16,7 @@ from priorrec.models.registry import ModelSpec
 from priorrec.registry import choose
 from priorrec.storage import PathLike, read_json
 from priorrec.studies.identity import check_names, checkpoint_digest, making_digest, portable_model, text_digest
-from priorrec.studies.protocols import changes_from_default, protocol_for
+from priorrec.studies.named_protocols import changes_from_default, protocol_for
 from priorrec.studies.result_files import CELL, file_name, portable, results_folder, store
 from priorrec.studies.workers import Report, Workers
 

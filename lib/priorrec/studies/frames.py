@@ -10,7 +10,7 @@ from priorrec.evaluation.protocol import Protocol, describe_protocol
 from priorrec.evaluation.report import label_of
 from priorrec.evaluation.significance import LEVEL, Z_95, holm, p_from_interval
 from priorrec.storage import PathLike, read_json
-from priorrec.studies.protocols import protocol_name
+from priorrec.studies.named_protocols import protocol_name
 from priorrec.studies.registry import STUDIES
 from priorrec.studies.result_files import STORED, read_cells, read_studies
 

@@ -21,8 +21,8 @@ from priorrec.registry import make_known
 from priorrec.storage import load_bundle, save_bundle
 from priorrec.studies.design import KEPT_METRICS, Arm, Size, Study
 from priorrec.studies.identity import checkpoint_digest, digest, making_digest, portable_model, text_digest
+from priorrec.studies.named_protocols import protocol_for
 from priorrec.studies.pretraining import Pretraining
-from priorrec.studies.protocols import protocol_for
 from priorrec.studies.variations import cut_log, shuffle_histories, thin_training
 
 

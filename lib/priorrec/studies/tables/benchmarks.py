@@ -7,7 +7,7 @@ import pandas as pd
 from priorrec.models.registry import VARIANTS, model_names
 from priorrec.storage import PathLike
 from priorrec.studies.frames import benchmark_frame, leaders, outdated_among, quoted_frame, slice_frame
-from priorrec.studies.protocols import PROTOCOLS, SHUFFLED_LOGS
+from priorrec.studies.named_protocols import PROTOCOLS, SHUFFLED_LOGS
 from priorrec.studies.result_files import read_cells
 from priorrec.studies.tables.markup import Bold, Italic, Table, bracketed, figure, with_spread
 
