@@ -20,8 +20,8 @@ from hypothesis import strategies as st
 
 from data_support import histories, write
 from priorrec import InputError, read_log
+from priorrec.data.readers.opening import peek
 from priorrec.data.reading import reading_remarks
-from priorrec.data.tables import peek
 
 ROWS = [(1, 30, 978300762), (2, 10, 978300700), (1, 10, 978300760), (1, 20, 978300761), (2, 30, 978300701)]
 EXPECTED = {"1": ["10", "20", "30"], "2": ["10", "30"]}

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from priorrec.data.named import available_names
+from priorrec.data.readers.opening import peek
 from priorrec.data.reading import data_set_folder
-from priorrec.data.tables import peek
 from priorrec.errors import InputError
 from priorrec.files import user_path
 from priorrec_workbench.work import Cached

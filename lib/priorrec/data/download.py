@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 
 from priorrec.data.log import Log
 from priorrec.data.named import EVENTS_FILE, ITEMS_FILE, downloads_folder
+from priorrec.data.readers.opening import open_table
 from priorrec.data.reading import read_log
 from priorrec.data.recipes import CHECKSUMS, RECIPES, Recipe, RemoteFile
-from priorrec.data.tables import open_table
 from priorrec.errors import InputError
 from priorrec.files import make_folder, user_path
 from priorrec.registry import choose

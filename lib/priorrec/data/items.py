@@ -21,9 +21,9 @@ from priorrec.data.readers import names
 from priorrec.data.readers.cells import is_list, plain_type
 from priorrec.data.readers.ids import IdColumn
 from priorrec.data.readers.numbers import as_numbers
+from priorrec.data.readers.opening import open_table
 from priorrec.data.readers.table import Table, shorten
 from priorrec.data.readers.text_formats import DOUBLE_COLONS
-from priorrec.data.tables import open_table
 from priorrec.errors import InputError
 from priorrec.files import user_path
 

@@ -10,8 +10,8 @@ from priorrec.data.joining import join_logs
 from priorrec.data.log import Log
 from priorrec.data.options import ReadOptions
 from priorrec.data.readers.events import NoEvents, read_events
+from priorrec.data.readers.opening import open_table
 from priorrec.data.reading import locate
-from priorrec.data.tables import open_table
 from priorrec.errors import InputError
 
 CHOSEN_AT_THE_FIT = ("target", "text", "encoder", "repeats", "min_user_events", "min_item_events", "core")

@@ -16,9 +16,9 @@ from priorrec.data.log import Log
 from priorrec.data.named import DEMO, EVENTS_FILE, ITEMS_FILE, available_names, find_named
 from priorrec.data.options import ReadOptions
 from priorrec.data.readers.events import list_dropped, read_events
+from priorrec.data.readers.opening import open_table
 from priorrec.data.readers.table import shorten
 from priorrec.data.recipes import RECIPES
-from priorrec.data.tables import open_table
 from priorrec.errors import InputError
 from priorrec.files import user_path
 

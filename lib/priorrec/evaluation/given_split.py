@@ -12,10 +12,10 @@ from priorrec.data.ids import IdIndex
 from priorrec.data.log import Log
 from priorrec.data.new_events import read_like
 from priorrec.data.readers import names
+from priorrec.data.readers.opening import peek
 from priorrec.data.readers.pairs import read_pairs
 from priorrec.data.reading import read_log
 from priorrec.data.splits import Holdout, Split
-from priorrec.data.tables import peek
 from priorrec.errors import InputError
 from priorrec.evaluation.protocol import Protocol
 
