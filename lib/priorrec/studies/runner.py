@@ -19,10 +19,10 @@ from priorrec.storage import PathLike, read_json
 from priorrec.studies.design import Size, Study
 from priorrec.studies.frames import study_rows
 from priorrec.studies.identity import check_names, portable_model
-from priorrec.studies.ledger import Ledger, size_label
 from priorrec.studies.pretraining import Pretraining
 from priorrec.studies.registry import SIZES, STUDIES
 from priorrec.studies.result_files import STUDY, results_folder
+from priorrec.studies.study_record import StudyRecord, size_label
 from priorrec.studies.trial import Trial, run_trials
 from priorrec.studies.workers import Report, Workers
 
@@ -60,15 +60,15 @@ def run_study(
     specs: Sequence[Any] = logs if isinstance(logs, list | tuple) else [] if logs is None else [logs]
     given = [spec if isinstance(spec, Log) else read_log(spec) for spec in specs]
     check_names(given)
-    read_own, ledgers = functools.cache(read_log), []
+    read_own, records = functools.cache(read_log), []
     for study in studies.values():
         own = [] if given else [log if isinstance(log, Log) else read_own(log) for log in _own_logs(study, report)]
         check_names(own)
         for log in {log.name: log for log in given or own}.values():
-            ledgers.append(_plan(study, size, log, replace(budget, seeds=study.seeds or budget.seeds), folder))
-    if failures := _complete(ledgers, redo, workers, report):
+            records.append(_plan(study, size, log, replace(budget, seeds=study.seeds or budget.seeds), folder))
+    if failures := _complete(records, redo, workers, report):
         raise InputError(f"{len(failures)} of the runs failed; the others are stored in {out}. {failures[0]}")
-    return study_rows([read_json(ledger.path, STUDY) for ledger in ledgers])
+    return study_rows([read_json(record.path, STUDY) for record in records])
 
 
 def find_study(spec: Any) -> Study:
@@ -83,14 +83,14 @@ def find_study(spec: Any) -> Study:
     return replace(study, name=study.name or name or study.factor)
 
 
-def _plan(study: Study, size_name: str, log: Log, size: Size, out: Path) -> Ledger:
+def _plan(study: Study, size_name: str, log: Log, size: Size, out: Path) -> StudyRecord:
     trials = [Trial.plan(study, spec, arm, log, size, out) for spec in study.models for arm in study.arms]
     series = list(dict.fromkeys(trial.series for trial in trials))
     if len(series) < len(study.models):
         raise InputError("Two of the models have the same name. Name each once, or give one a label.")
     if study.reference not in (*series, *(arm.label for arm in study.arms)):
         raise InputError(f"The reference '{study.reference}' is neither an arm nor a model of the study. Name one.")
-    return Ledger(study.name, size_label(size_name, study.events), study, log, trials)
+    return StudyRecord(study.name, size_label(size_name, study.events), study, log, trials)
 
 
 def _as_asked(study: Study, models: Any, seeds: int | None, events: str | None) -> Study:
@@ -115,13 +115,13 @@ def _own_logs(study: Study, report: Report) -> list[Any]:
     return logs
 
 
-def _complete(ledgers: Sequence[Ledger], redo: bool, workers: Workers, report: Report) -> list[str]:
+def _complete(records: Sequence[StudyRecord], redo: bool, workers: Workers, report: Report) -> list[str]:
     """Run the missing trials. Returns a line for each failure."""
-    trials = {trial.folder: trial for ledger in ledgers for trial in ledger.trials}
+    trials = {trial.folder: trial for record in records for trial in record.trials}
     done = set() if redo else {folder for folder, trial in trials.items() if trial.is_stored}
     report(f"{len(done)} of {len(trials)} trials are already stored.")
-    for ledger in ledgers:
-        ledger.update(done)
+    for record in records:
+        record.update(done)
     pending = [trial for folder, trial in trials.items() if folder not in done]
     failures, unusable = [], set()
     pretrainings = list(dict.fromkeys(run for trial in pending for run in trial.pretrainings))
@@ -141,7 +141,7 @@ def _complete(ledgers: Sequence[Ledger], redo: bool, workers: Workers, report: R
             failures.append(f"{group[0]}: {failure}")
             continue
         done.update(trial.folder for trial in group)
-        for ledger in ledgers:
-            if any(trial.fit_key == group[0].fit_key for trial in ledger.trials):
-                ledger.update(done)
+        for record in records:
+            if any(trial.fit_key == group[0].fit_key for trial in record.trials):
+                record.update(done)
     return failures

@@ -21,7 +21,7 @@ def size_label(size: str, events: str) -> str:
 
 
 @dataclass
-class Ledger:
+class StudyRecord:
     name: str
     size: str
     study: Study
