@@ -1,4 +1,4 @@
-"""Speed of SR-PFN's prior and of the log statistics, beside `powerlaw` and networkx; and how well `fit_prior` matches.
+"""Speed of SR-PFN's prior and of the log statistics, beside `powerlaw` and networkx.
 
 python benchmarks/block_model.py      # the comparison with peers needs beauty in $PRIORREC_DATA
 """
@@ -14,7 +14,6 @@ import priorrec as pr
 from peak_memory import peak_gb
 from priorrec.data.graph import cooccurrence_graph, topology
 from priorrec.data.skew import fit_power_law, log_statistics
-from priorrec.priors.reference import real_statistics
 from priorrec.provenance import provenance
 from priorrec.storage import write_json
 
@@ -67,16 +66,8 @@ def peers(log: pr.Log) -> dict[str, Any]:
     }
 
 
-def match(name: str) -> dict[str, Any]:
-    started = timeit.default_timer()
-    fit = pr.fit_prior(real_statistics()[name])
-    elapsed = round(timeit.default_timer() - started, 2)
-    return {"seconds": elapsed, "prior": fit.prior.to_dict(), "statistics": fit.to_frame().to_dict("records")}
-
-
 def main() -> None:
     results = {"worlds": worlds(), "peers": peers(pr.read_log("beauty", text=False))}
-    results["fit_prior"] = {name: match(name) for name in real_statistics()}
     write_json(RESULTS, "benchmark", results | provenance())
     print(RESULTS.read_text())
 

@@ -46,6 +46,7 @@ def test_alpha_moves_how_much_order_matters():
 def test_following_the_pages_directions_reaches_the_default_target():
     view = view_with(wb.PriorPanel)
     sliders = {"γ": "degree_exponent", "the spread": "rare_spread", "the length exponent": "length_exponent"}
+    sliders["the items below the tail"] = "rare_share"
     for _ in range(30):
         advice = [tile(view, label)[1].partition("Too ")[2].partition(": ")[2] for label, _ in STATISTICS.values()]
         if not any(advice):

@@ -45,7 +45,7 @@ LEADING = {
         "rare_share": Leading(
             "Items below the tail",
             [0, 0.5, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.96, 0.97, 0.98],
-            "Their share. Raise it when the spread is at an end.",
+            "Their share. It lets the spread reach further.",
         ),
         "length_exponent": Leading("Length exponent", even_steps(0.8, 4, 0.02), "Shortens the histories."),
         "repeat_share": Leading("Share of repeats", even_steps(0, 0.8, 0.01), "Sets the repeated events."),

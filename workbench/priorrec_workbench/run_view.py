@@ -17,6 +17,7 @@ from priorrec_workbench.figures.training import loss_curve, overlaid_curves
 from priorrec_workbench.jobs import Job
 
 RECENT_ROWS = 20  # Speed is measured over these, so that a slow start is forgotten.
+ALWAYS_SHOWN = ("model", "preset", "prior", "prior.alpha", "prior.states", "train.steps", "train.learning_rate")
 USED_ON = {"evidence": "Recommend", "srpfn": "Recommend and Attention", "mpt": "Recommend, Attention and Bayes limit"}
 
 
@@ -71,7 +72,7 @@ def _measures(curves: dict[str, pd.DataFrame]) -> dict[str, tuple[str, str]]:
     """The title and the axis of each column worth a figure of its own."""
     columns = dict.fromkeys(column for curve in curves.values() for column in curve)
     watched = {name: (name.replace("ndcg", "NDCG"), "On validation events") for name in columns if WATCHED in name}
-    return ({"gap": ("Bayes gap", "Loss above the limit, ± standard error")} if "gap" in columns else {}) | watched
+    return ({"gap": ("Bayes gap", "Nats, ± standard error")} if "gap" in columns else {}) | watched
 
 
 def _own_curves(curves: dict[str, pd.DataFrame], model: str, steps: int) -> Iterator[Block]:
@@ -86,8 +87,8 @@ def _overlays(curves: dict[str, pd.DataFrame]) -> Iterator[Block]:
 
 
 def _settings_table(recorded: Sequence[Run]) -> Block:
-    """The settings in which a run differs from its preset or from the other runs."""
-    columns, telling = {}, {"model", "preset"}
+    """The main settings, and those in which a run differs from its preset or from the other runs."""
+    columns, telling = {}, set(ALWAYS_SHOWN)
     for run in recorded:
         info = run.info
         columns[run.folder.name] = own = {"model": info["model"], "preset": info["preset"]} | _flat(info["recipe"])

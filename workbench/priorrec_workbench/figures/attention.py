@@ -106,7 +106,7 @@ def _roles(prompt: PromptView) -> list[str]:
 
 
 def _ticks(labels: Sequence[str], prompt: PromptView | None) -> dict[float, str]:
-    """Every token, if there are few; else the history and the answer of each block."""
+    """Every token, if there are few; else each example's answer, and the parts of the query."""
     if prompt is None or len(labels) <= LABELLED_TOKENS:
         answers = np.flatnonzero(prompt.roles == "answer") if prompt else []
         return {at: ("<b>{}</b>" if at in answers else "{}").format(plain(text, 24)) for at, text in enumerate(labels)}
@@ -115,10 +115,8 @@ def _ticks(labels: Sequence[str], prompt: PromptView | None) -> dict[float, str]
         name = prompt_block_name(prompt, block, short=True)
         if role == "answer":
             ticks[float(start)] = f"<b>{name} answer</b>"
-        elif role == "history":
-            ticks[float(start)] = f"{name} history"
-        elif role == "candidate" and block == prompt.blocks[-1]:
-            ticks[(start + stop - 1) / 2] = f"{name} candidates"
+        elif role != "marker" and block == prompt.blocks[-1]:
+            ticks[(start + stop - 1) / 2] = f"{name} {prompt.regions[start]}"
     return ticks
 
 

@@ -68,7 +68,7 @@ def evaluation_bars(evaluation: Evaluation, metric: str = "ndcg@10") -> go.Figur
 
 def cut_lines(backtest: Backtest, metric: str) -> go.Figure:
     """A backtest's metric in each window."""
-    figure = new_figure("In each window", "Start of the window", metric.upper(), 300, legend=True)
+    figure = new_figure("In each window", "Start of the window", metric.upper(), 260, legend=True)
     starts = [cut["cut"][:16] for cut in backtest.cuts]
     for result in backtest.results:
         values, name = [cut[metric] for cut in result["cuts"]], label_of(result)

@@ -20,7 +20,7 @@ def study_figure(rows: pd.DataFrame, title: str, factor: str, metric: str, quote
     is_sideways = len(arms) * max(map(len, arms)) > CHARACTERS_ACROSS
     arm_axis, value_axis = "yx" if is_sideways else "xy"
     titles = {
-        arm_axis: "" if is_sideways else factor[:1].upper() + factor[1:],
+        arm_axis: factor[:1].upper() + factor[1:],
         value_axis: f"{metric_title(metric)}{', with 95% interval' if rows['low'].notna().any() else ''}",
     }
     height = max(HEIGHT, 130 + 30 * len(arms) * is_sideways)

@@ -74,7 +74,7 @@ def _chain_controls(settings: Settings) -> Iterator[Control]:
     trained, width = probe.prior, probe.reader.config.width
     sliders = {
         "alpha": ("Dirichlet α", ALPHAS, "Small gives each state few successors. "),
-        "states": ("States", [n for n in STATES if n <= width], f"A network of width {width} tells {width} apart. "),
+        "states": ("States", [n for n in STATES if n <= width], f"At most {width}, the network's width. "),
         "length": ("Length", LENGTHS, ""),
     }
     for name, (label, stops, hint) in sliders.items():

@@ -14,7 +14,7 @@ from priorrec.evaluation.report import HEADLINE, SHOWN, Evaluation, label_of
 from priorrec.models.registry import NEW
 from priorrec.models.windows import default_window, window_text
 from priorrec_workbench import blocks, logs, models
-from priorrec_workbench.blocks import Block, Made, Row
+from priorrec_workbench.blocks import Block, Made
 from priorrec_workbench.controls import Button, Choice, Choices, Control, Settings, Slider, Text
 from priorrec_workbench.figures.scores import cut_lines, evaluation_bars
 from priorrec_workbench.panel import Panel
@@ -137,12 +137,13 @@ class BacktestPanel(_Contest):
         yield from super().draw(settings)
 
     def details(self, result: Backtest, metric: str) -> Iterator[Block]:
-        yield Row(evaluation_bars(result, metric), cut_lines(result, metric))
+        yield evaluation_bars(result, metric)
         yield _standings(result, metric, (), "backtest")
+        yield blocks.note("Coverage is the share of the catalogue that was in some list.")
+        yield cut_lines(result, metric)
         cuts = result.cut_table(metric).reset_index()
         table = blocks.table(cuts, ["lists"], name="windows", formats=dict.fromkeys(cuts.columns[2:], "{:.4f}"))
         yield blocks.folded(f"{metric.upper()} in each window", table)
-        yield blocks.note("Coverage is the share of the catalogue that was in some list.")
 
 
 def verdict(evaluation: Evaluation, metric: str) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from priorrec.data.skew import LogStatistics, log_statistics
 from priorrec.priors.hdcsbm import BlockModelPrior
-from priorrec.priors.matching import PriorFit, fit_prior, miss, tolerance, typical_statistics
+from priorrec.priors.matching import GAMMA_RANGE, PriorFit, fit_prior, miss, tolerance, typical_statistics
 from priorrec.priors.order import recurring_pairs
 from priorrec.priors.reference import real_statistics, world_statistics
 from priorrec.priors.world import Prior
@@ -26,21 +26,23 @@ STATISTICS = {
     "repeat_share": ("Repeated events", "{:.1%}"),
 }
 AXES = {"degree_exponent": "Exponent of the tail's density", "head_fraction": "Share of events on the top 10% of items"}
-# The slider that moves each statistic, what to call it, and whether the statistic rises with it.
+# What to call the slider that moves each statistic, and whether the statistic rises with it.
 LEVERS = {
     "hdcsbm": {
-        "degree_exponent": ("degree_exponent", "γ", True),
-        "head_fraction": ("rare_spread", "the spread", True),
-        "mean_length": ("length_exponent", "the length exponent", False),
-        "repeat_share": ("repeat_share", "the share of repeats", True),
+        "degree_exponent": ("γ", True),
+        "head_fraction": ("the spread", True),
+        "mean_length": ("the length exponent", False),
+        "repeat_share": ("the share of repeats", True),
     },
     "behaviour": {
-        "head_fraction": ("popularity_spread", "the spread", True),
-        "mean_length": ("extra_length", "the events", True),
-        "repeat_share": ("repeat_share", "the chance", True),
+        "head_fraction": ("the spread", True),
+        "mean_length": ("the events", True),
+        "repeat_share": ("the chance", True),
     },
 }
 USUAL_TARGET = "beauty"
+# More spread only empties the rarest items, and with a larger `rare_share` the tail is too short to measure.
+WIDEST_SPREAD, SHORTEST_TAIL = 3.0, 0.97
 
 
 class PriorPanel(Panel):
@@ -153,18 +155,33 @@ def _tile(name: str, prior: Prior, world: LogStatistics, target: LogStatistics) 
     aim = f"{target.name}: {form.format(wanted)} ± {form.format(tolerance(name, target))}"
     if miss(name, world, target) <= 1:
         return form.format(got), f"{aim}\n✓ Within tolerance", "hit"
-    return form.format(got), f"{aim}\n{way_to_go(prior, name, too_low=got < wanted)}", "miss"
+    return form.format(got), f"{aim}\n{way_to_go(prior, name, got, wanted)}", "miss"
 
 
-def way_to_go(prior: Prior, statistic: str, too_low: bool) -> str:
-    verdict, kind = "Too low" if too_low else "Too high", kind_of(prior)
+def way_to_go(prior: Prior, statistic: str, got: float, wanted: float) -> str:
+    too_low, kind = got < wanted, kind_of(prior)
+    verdict = "Too low" if too_low else "Too high"
+    if isinstance(prior, BlockModelPrior) and (detour := _detour(prior, statistic, got, too_low)):
+        return f"{verdict}: {detour}"
     if statistic not in LEVERS.get(kind, {}):
         return verdict
-    setting, called, rises = LEVERS[kind][statistic]
-    stops, value, upwards = prior_settings.LEADING[kind][setting].stops, getattr(prior, setting), too_low == rises
-    if setting == "rare_spread" and value is not None and (value >= stops[-1] if upwards else value <= stops[0]):
-        return f"{verdict}: raise the share below the tail"
-    return f"{verdict}: {'raise' if upwards else 'lower'} {called}"
+    called, rises = LEVERS[kind][statistic]
+    return f"{verdict}: {'raise' if too_low == rises else 'lower'} {called}"
+
+
+def _detour(prior: BlockModelPrior, statistic: str, got: float, too_low: bool) -> str:
+    """Where the block model's usual slider has no more to give."""
+    spread, gamma = prior.rare_spread, prior.degree_exponent
+    if spread is None:
+        return ""
+    if statistic == "head_fraction" and too_low and spread >= WIDEST_SPREAD:
+        return "raise the items below the tail" if prior.rare_share < SHORTEST_TAIL else "lower γ"
+    if statistic == "head_fraction" and not too_low and spread == 0:
+        return "raise γ"
+    has_left_the_tail = got < GAMMA_RANGE[0] * gamma
+    if statistic == "degree_exponent" and (has_left_the_tail if too_low else spread == 0):
+        return "lower the items below the tail"
+    return ""
 
 
 def _last_fit(settings: Settings, prior: Prior) -> PriorFit | None:
