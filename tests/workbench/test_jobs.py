@@ -143,3 +143,12 @@ def test_a_study_runs_on_the_users_file_and_has_a_choice_of_metric(shop):
     assert errors(view) == {} and "9 of 9 trials" in text_of(view) and "200 users" in text_of(view)
     move(view, "job_metric", "hr@1")
     assert "HR@1" in view.tables["shuffles"]
+
+
+def test_a_run_learns_from_the_notebooks_prior_and_is_scored_on_the_users_file(shop):
+    prior = pr.BlockModelPrior(n_items=200, n_users=300)
+    view = view_with(wb.PretrainPanel(model="srpfn", steps="2", prior=prior, watch=True, log=shop))
+    view.press("start")
+    wait_until(view, lambda: not is_live(view))
+    assert view.run.info["recipe"]["prior"] == pr.Ranged(prior).to_json()
+    assert view.figures[1].layout.title.text == "NDCG@10 on orders.parquet"

@@ -1,14 +1,12 @@
 """The notebook's own objects, which code may give to a panel in place of a name."""
 
 from collections import Counter
-from typing import TypeVar
+from typing import Any
 
 from priorrec_workbench.controls import Settings
 
-T = TypeVar("T")
 
-
-def own_options(settings: Settings, kind: type[T], *keys: str) -> dict[str, T]:
+def own_options(settings: Settings, kind: type, *keys: str) -> dict[str, Any]:
     """By label, every object of that kind that these settings have held. One stays on offer after another is chosen."""
     values = [settings.get(key) for key in keys]
     given = [each for value in values for each in (value if isinstance(value, list | tuple) else [value])]

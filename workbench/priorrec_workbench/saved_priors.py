@@ -56,7 +56,7 @@ def saved() -> dict[str, Prior]:
 
 def offered(settings: Settings, key: str) -> dict[str, Prior]:
     """For another page's control, by label. A prior that code has given to it is replaced by its label."""
-    own = own_options(settings, Prior, key)  # type: ignore[type-abstract]
+    own = own_options(settings, Prior, key)
     settings[key] = next((label for label, prior in own.items() if prior is settings.get(key)), settings.get(key))
     current = drafts(settings).get((settings.get(DRAFTS.key) or {}).get("current", ""))
     return ({ON_THE_PAGE: current} if current else {}) | saved() | own

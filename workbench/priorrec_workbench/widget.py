@@ -29,7 +29,7 @@ class BoardWidget(anywidget.AnyWidget):
     # plotly's own script, so that figures need no network. A browser page runs it once.
     plotly = traitlets.Bytes().tag(sync=True)
     page = traitlets.Dict().tag(sync=True)
-    drawings = traitlets.List().tag(sync=True)  # Apart from `page`, which changes with each report of progress.
+    drawings: Any = traitlets.List().tag(sync=True)  # Apart from `page`, which each report of progress changes.
     # The browser copies the first to the second. marimo runs cells again only for a change that comes from there.
     revision = traitlets.Int().tag(sync=True)
     seen = traitlets.Int().tag(sync=True)

@@ -60,7 +60,7 @@ class Run:
     @contextlib.contextmanager
     def claimed(self) -> Iterator[None]:
         """Be the folder's only writer. The system frees the lock when its process ends, however it ends."""
-        check_folder(self.folder, "run.json")
+        check_folder(self.folder, "run.json", "job.json")
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.folder / LOCK).acquire(timeout=0.5)  # `status` holds it for a moment.

@@ -108,7 +108,7 @@ def _roles(prompt: PromptView) -> list[str]:
 def _ticks(labels: Sequence[str], prompt: PromptView | None) -> dict[float, str]:
     """Every token, if there are few; else each example's answer, and the parts of the query."""
     if prompt is None or len(labels) <= LABELLED_TOKENS:
-        answers = np.flatnonzero(prompt.roles == "answer") if prompt else []
+        answers = np.flatnonzero(prompt.roles == "answer" if prompt else [])
         return {at: ("<b>{}</b>" if at in answers else "{}").format(plain(text, 24)) for at, text in enumerate(labels)}
     ticks = {}
     for (block, role), start, stop in _runs(list(zip(prompt.blocks.tolist(), prompt.roles.tolist(), strict=True))):

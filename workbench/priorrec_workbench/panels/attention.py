@@ -58,7 +58,7 @@ class AttentionPanel(Panel):
         if isinstance(settings.get("model"), Recommender):
             settings["network"] = settings.pop("model")
         saved = {label: label for family in BRIEF_FITS for label in models.saved_models(family)}
-        own = own_options(settings, Recommender, "network")  # type: ignore[type-abstract]
+        own = own_options(settings, Recommender, "network")
         yield Choice("network", "Network", NETWORKS | saved | {k: m for k, m in own.items() if m.shows_attention})
         if settings["network"] in ("srpfn", "mpt", CHAIN):
             yield checkpoint_control(settings, "srpfn" if settings["network"] == "srpfn" else "mpt")

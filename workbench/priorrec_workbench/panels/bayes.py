@@ -1,6 +1,6 @@
 """How near MPT comes to the Bayes estimator of a Markov chain."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +72,7 @@ def _chain_controls(settings: Settings) -> Iterator[Control]:
     yield checkpoint_control(settings, "mpt")
     probe = chain_probe(settings["checkpoint"])
     trained, width = probe.prior, probe.reader.config.width
-    sliders = {
+    sliders: dict[str, tuple[str, Sequence[float], str]] = {
         "alpha": ("Dirichlet α", ALPHAS, "Small gives each state few successors. "),
         "states": ("States", [n for n in STATES if n <= width], f"At most {width}, the network's width. "),
         "length": ("Length", LENGTHS, ""),

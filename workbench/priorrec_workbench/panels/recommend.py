@@ -1,6 +1,7 @@
 """Recommendations for one person, with reasons, and a file of them for everyone."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -177,13 +178,14 @@ def _explanation(log: Log, item: object, reason: pd.DataFrame) -> Iterator[Block
 
 
 def _export_controls(settings: Settings, model: Recommender) -> Iterator[Control]:
+    button = Button("export", "Recommend for everyone", primary=True, action=_export)
     exported, path = settings.get("exported") or (None, None)
-    is_there = path is not None and path.exists()
-    if not (is_there and exported == (model, _options(settings, model.log))):
-        hint = f"{path.relative_to(work_folder())} belongs to older settings." if is_there else ""
-        yield Button("export", "Recommend for everyone", primary=True, hint=hint, action=_export)
-    else:
+    if path is None or not path.exists():
+        yield button
+    elif exported == (model, _options(settings, model.log)):
         yield Download("download", "Download the CSV", path, hint=f"Saved as {path.relative_to(work_folder())}")
+    else:
+        yield replace(button, hint=f"{path.relative_to(work_folder())} belongs to older settings.")
 
 
 def _export(settings: Settings) -> Settings:

@@ -56,10 +56,10 @@ class NewStudyPanel(Panel):
         )
         if settings["job"] != NEW:
             job = _job(settings)
-            running, summaries = job.running, study_summaries(job.folder)
+            is_running, summaries = job.running, study_summaries(job.folder)
             if summaries["done"].sum():
                 yield _metric_control("job_metric", summaries.iloc[0], study_frame(folder=job.folder))
-            if running:
+            if is_running:
                 yield Button("stop", "Stop", action=lambda _: job.stop())
                 return
             if set(summaries["status"]) != {"finished"}:
