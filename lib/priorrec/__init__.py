@@ -1,5 +1,15 @@
 """Sequential recommenders pretrained on synthetic data only.
 
+Each package imports only those above it, and opens with a map of its files.
+
+data/         files and frames as a `Log`
+priors/       synthetic logs
+models/       recommenders
+evaluation/   how good they are
+training/     pretraining
+studies/      ablations and the benchmark table
+cli/          the commands, one to a file
+
 Names load on first use, so that `import priorrec` and `priorrec --help` are instant.
 """
 

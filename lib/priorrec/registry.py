@@ -113,7 +113,7 @@ def import_module(name: str) -> ModuleType:
 
 def imported_modules() -> list[str]:
     """Those that the user has named in this process."""
-    return list(_imported)
+    return [name for name in _imported if name in sys.modules]
 
 
 def checked_label(label: object) -> str:

@@ -1,1 +1,11 @@
-"""Ablations and the benchmark table. They train and evaluate, so they sit above both."""
+"""Ablations and the benchmark table. They train and evaluate, so they sit above both.
+
+design.py, declared/, registry.py   what a study is, and ours
+runner.py                           plans each trial.py, with its pretraining.py and variations.py
+study_record.py                     a study's results, as its trials end
+benchmark.py, named_protocols.py    every model on every log
+workers.py, own_features.py         other processes
+identity.py, result_files.py        when a stored result still stands, and where it is
+frames.py, tables/                  results as data frames, and as documents
+verdicts/                           the papers' claims, judged by the stored results
+"""

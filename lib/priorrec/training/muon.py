@@ -1,6 +1,7 @@
 """Muon (Jordan et al., 2024), with all matrices of one shape updated together.
 
 `torch.optim.Muon` takes them one at a time, and for a small network its hundreds of kernels outlast the step itself.
+It also works in bfloat16 everywhere: on a CPU without that, its step took 13 times as long for the Evidence PFN.
 """
 
 from collections import defaultdict

@@ -1,6 +1,8 @@
 """Every model that can be pretrained."""
 
-from priorrec.registry import class_name, find_class
+import sys
+
+from priorrec.registry import class_name, find_class, imported_modules
 from priorrec.training.task import Task
 
 TASKS = {
@@ -13,6 +15,13 @@ TASKS = {
 def task_class(model: str | type[Task]) -> type[Task]:
     """By name, as `module:Class`, or the class itself."""
     return find_class(TASKS, model, Task, "model to pretrain")
+
+
+def imported_tasks() -> list[str]:
+    """As `module:Class`, those that the modules which the user has named define."""
+    defined = [value for module in imported_modules() for value in vars(sys.modules[module]).values()]
+    tasks = [value for value in defined if isinstance(value, type) and issubclass(value, Task)]
+    return [class_name(TASKS, task) for task in tasks if task.__module__ in imported_modules()]
 
 
 def task_names(model: str | type[Task]) -> dict[str, str]:

@@ -17,10 +17,10 @@ from priorrec.models.checkpoint import SHIPPED
 from priorrec.priors.markov import MarkovPrior
 from priorrec.priors.sources import Ranged
 from priorrec.priors.world import Prior
-from priorrec.registry import import_module, import_named
+from priorrec.registry import import_module, import_named, imported_modules
 from priorrec.storage import read_json
 from priorrec.training.record import Run
-from priorrec.training.registry import TASKS, task_class
+from priorrec.training.registry import TASKS, imported_tasks, task_class
 from priorrec.training.task import Recipe
 from priorrec_workbench import blocks, logs, runs, saved_priors
 from priorrec_workbench.blocks import Block, Made
@@ -102,7 +102,7 @@ def _recipe_controls(settings: Settings) -> Iterator[Control]:
     priors, in_use = saved_priors.offered(settings, "prior"), settings.get(FOR_PRETRAINING.key, "")
     wanted = priors.get(settings["prior"] if settings["prior"] in priors else in_use)
     usual = "mpt" if wanted is None or isinstance(wanted, MarkovPrior) else "evidence"
-    titles = {MODEL_TITLES.get(name, name): name for name in dict.fromkeys([*MODEL_TITLES, *TASKS])}
+    titles = {MODEL_TITLES.get(name, name): name for name in dict.fromkeys([*MODEL_TITLES, *TASKS, *imported_tasks()])}
     yield Choice("model", "Model", titles, default=usual, scope=in_use)
     is_mpt = settings["model"] == "mpt"
     hint = "A ready recipe. smoke takes seconds and only shows that it works; paper needs a GPU."
@@ -117,10 +117,12 @@ def _recipe_controls(settings: Settings) -> Iterator[Control]:
     yield Text("steps", "Steps", PRESETS_OWN)
     # A module is imported when the user types its name or starts the run, never because a stored setting names it.
     yield Text("changes", "Other settings", "train.seed=1 train.device=cpu", action=_import_modules)
+    hint = "Its features are read, and its tasks are offered as models."
+    yield Text("module", "Your module", ", ".join(imported_modules()), hint=hint, action=_import_typed_module)
     yield Toggle("watch", "Score on a log as it trains")
     if settings["watch"]:
         yield from logs.log_controls(settings)
-    yield Text("run_name", "Name", unused_path(runs.folder_of(""), settings["model"]).name)
+    yield Text("run_name", "Name", unused_path(runs.folder_of(""), _short_name(settings)).name)
     yield Button("start", "Start pretraining", primary=True, action=_start)
 
 
@@ -172,9 +174,13 @@ def _recipe(settings: Settings) -> tuple[Recipe, dict[str, Any]]:
         raise
 
 
+def _short_name(settings: Settings) -> str:
+    return settings["model"].rpartition(":")[2]
+
+
 def _new_folder(settings: Settings) -> Path:
     if not settings["run_name"].strip():
-        return unused_path(runs.folder_of(""), settings["model"])
+        return unused_path(runs.folder_of(""), _short_name(settings))
     with blaming("run_name"):
         folder = runs.folder_of(checked_name(settings["run_name"]))
         if folder.exists():
@@ -190,7 +196,8 @@ def _start(settings: Settings) -> Settings:
         pretrain_arguments(settings["model"], settings["preset"], _recipe(settings)[1]),
     )
     watch = [f"--watch={logs.for_job(settings, folder)}"] if settings["watch"] else []
-    return {"run": Job(folder).start([*arguments, *watch]).folder.name, "run_name": None}
+    modules = [f"--import={name}" for name in imported_modules()]
+    return {"run": Job(folder).start([*arguments, *watch, *modules]).folder.name, "run_name": None}
 
 
 def _shipped_curve(model: str) -> Iterator[Block]:
