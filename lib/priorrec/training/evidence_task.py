@@ -136,7 +136,8 @@ class EvidenceTask(Task):
 
     def describe(self) -> dict[str, Any]:
         features = {"features": {horizon: network.features for horizon, network in self._networks.items()}}
-        own = {horizon: network.config.subclass for horizon, network in self._networks.items()}
+        networks: dict[str, Any] = dict(self._networks.items())
+        own = {horizon: network.config.subclass for horizon, network in networks.items()}
         features["subclasses"] = {horizon: subclass.name for horizon, subclass in own.items() if subclass}
         if not self.recipe.start_from:
             return features
