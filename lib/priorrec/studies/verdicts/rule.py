@@ -87,7 +87,7 @@ def verdict(cases: Sequence[Case], expectation: Expectation, obstacle: str = "")
         return NOT_TESTABLE, obstacle or "No result is stored."
     if any(case.pretrained_once for case in cases):
         return NOT_TESTABLE, "Each arm is a small network, pretrained once."
-    tally = ", ".join(f"{name} in {count}" for name, count in Counter(readings).most_common())
+    tally = ", ".join(f"{name} in {count} of {len(readings)}" for name, count in Counter(readings).most_common())
     found = (
         NOT_REPRODUCED
         if {"disagrees", "smaller"} & set(readings)
@@ -95,4 +95,4 @@ def verdict(cases: Sequence[Case], expectation: Expectation, obstacle: str = "")
         if "open" in readings
         else REPRODUCED
     )
-    return found, f"{tally.capitalize()} of {len(readings)}."
+    return outcome, f"{tally.capitalize()}."
