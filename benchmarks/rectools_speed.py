@@ -1,4 +1,4 @@
-"""priorrec beside RecTools on one log without text, in one run.
+"""The Evidence PFN beside RecTools and the LightGBM ranker, on one log without text, in one run.
 
     python -m venv .venv-rectools
     .venv-rectools/bin/pip install 'rectools[torch]' 'numpy<2' 'pyarrow<18'
@@ -10,12 +10,11 @@ libraries are imported and the log is in memory, and the kernels have been compi
 
 import argparse
 import json
-import multiprocessing
+import os
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +26,7 @@ from priorrec.provenance import provenance
 from priorrec.storage import write_json
 
 HERE = Path(__file__).parent
+RIVALS = ("ranker", "sasrec_epoch", "rectools_ease", "rectools_sasrec_epoch")
 SASREC = {"width": 128, "layers": 2, "heads": 2, "max_length": 50, "mlp_factor": 1, "epochs": 1, "patience": None}
 
 
@@ -37,7 +37,9 @@ def evidence(source: str) -> dict[str, float]:
     model.fit(log)
     fitted = time.perf_counter()
     model.recommend(k=10)
-    seconds, waits = time.perf_counter() - started, []
+    seconds, peak, waits = time.perf_counter() - started, peak_gb(), []
+    model.recommend(history=[log.catalog.ids[0]])  # Prepares the other question.
+    other_question = time.perf_counter() - started - seconds
     for user in np.random.default_rng(0).integers(log.n_users, size=500):
         history, asked = log.catalog.ids[log.histories[user]].tolist(), time.perf_counter()
         model.recommend(history=history, k=10)
@@ -45,10 +47,18 @@ def evidence(source: str) -> dict[str, float]:
     return {
         "seconds": seconds,
         "fit_seconds": fitted - started,
-        "peak_gb": peak_gb(),
+        "peak_gb": peak,
+        "first_history_seconds": other_question,
         "one_history_ms_median": float(np.median(waits)),
         "one_history_ms_p99": float(np.quantile(waits, 0.99)),
     }
+
+
+def ranker(source: str) -> dict[str, float]:
+    log, model = pr.read_log(source, text=False), pr.make_model("ranker")
+    started = time.perf_counter()
+    model.fit(log).recommend(k=10)
+    return {"seconds": time.perf_counter() - started, "peak_gb": peak_gb()}
 
 
 def sasrec_epoch(source: str) -> dict[str, float]:
@@ -58,9 +68,12 @@ def sasrec_epoch(source: str) -> dict[str, float]:
     return {"seconds": time.perf_counter() - started}
 
 
-def in_own_process(task: Callable[[str], dict[str, float]], source: str) -> dict[str, float]:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(task, source).result()
+def in_own_process(task: str, source: str, checkout: Path) -> dict[str, float]:
+    """One of the tasks above, with the library of that checkout."""
+    code = f"import json, sys, rectools_speed; print(json.dumps(rectools_speed.{task}(sys.argv[1])))"
+    paths = os.pathsep.join(str(path.absolute()) for path in (checkout / "lib", HERE))
+    command, environment = [sys.executable, "-c", code, source], os.environ | {"PYTHONPATH": paths}
+    return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def peer(python: Path, task: str, log: pr.Log) -> dict[str, Any]:
@@ -76,19 +89,17 @@ def main() -> None:
     parser.add_argument("log")
     parser.add_argument("--peer-python", type=Path, default=HERE.parent / ".venv-rectools/bin/python")
     parser.add_argument("--out", type=Path, default=HERE / "results" / "rectools_speed.json")
+    parser.add_argument("--rivals", nargs="*", default=list(RIVALS), choices=RIVALS)
+    parser.add_argument("--release", type=Path, help="a checkout of an earlier release, to time as well")
     given = parser.parse_args()
+    ours = {task: (task, HERE.parent) for task in ("evidence", *given.rivals) if not task.startswith("rectools_")}
     log, results = pr.read_log(given.log, text=False), {}
-    for task in (evidence, sasrec_epoch):
-        in_own_process(task, "demo")  # Compiles the kernels.
-        results[task.__name__] = in_own_process(task, given.log)
-    for task in ("ease", "sasrec_epoch"):
-        results[f"rectools_{task}"] = peer(given.peer_python, task, log)
-    pairs = (
-        ("rectools_ease", "evidence"),
-        ("rectools_sasrec_epoch", "evidence"),
-        ("rectools_sasrec_epoch", "sasrec_epoch"),
-    )
-    ratios = {f"{slow} / {fast}": results[slow]["seconds"] / results[fast]["seconds"] for slow, fast in pairs}
+    for name, (task, checkout) in (ours | ({"release": ("evidence", given.release)} if given.release else {})).items():
+        in_own_process(task, "demo", checkout)  # Compiles the kernels.
+        results[name] = in_own_process(task, given.log, checkout)
+    for name in (name for name in given.rivals if name not in ours):
+        results[name] = peer(given.peer_python, name.removeprefix("rectools_"), log)
+    ratios = {name: result["seconds"] / results["evidence"]["seconds"] for name, result in results.items()}
     write_json(given.out, "benchmark", {"data": log.summary(), **results, "ratios": ratios, **provenance()})
     print(json.dumps(results | {"ratios": ratios}, indent=1))
 

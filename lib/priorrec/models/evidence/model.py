@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from priorrec.data.clock import DAY
 from priorrec.data.histories import Histories
 from priorrec.data.log import Log
 from priorrec.data.memory import require_memory
@@ -18,7 +19,6 @@ from priorrec.models.evidence.features import CONTEXT
 from priorrec.models.evidence.network import load_networks
 from priorrec.models.horizon import Horizon, ask, check_horizon
 from priorrec.models.ranking import Eligibility
-from priorrec.models.windows import window_text
 from priorrec.registry import choose
 from priorrec.storage import prefixed, under
 
@@ -56,7 +56,7 @@ class EvidencePFN(Recommender):
         if self.config.calibration != "none":
             self.notes["calibration_queries"] = first.n_examples
         if first.kind == "timeline":
-            self.notes["window"] = window_text(int(first.evidence.window))
+            self.notes["window_days"] = round(first.evidence.window / DAY, 3)
 
     def _update(self, log: Log) -> None:
         content = self._known_content()
