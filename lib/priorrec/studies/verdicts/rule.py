@@ -88,7 +88,7 @@ def verdict(cases: Sequence[Case], expectation: Expectation, obstacle: str = "")
     if any(case.pretrained_once for case in cases):
         return NOT_TESTABLE, "Each arm is a small network, pretrained once."
     tally = ", ".join(f"{name} in {count} of {len(readings)}" for name, count in Counter(readings).most_common())
-    found = (
+    outcome = (
         NOT_REPRODUCED
         if {"disagrees", "smaller"} & set(readings)
         else NOT_TESTABLE
