@@ -8,8 +8,8 @@ workbench: .venv/installed
 
 # Tests on real logs run only if PRIORREC_DATA is set, and browser tests only if Chromium is found. Skips are listed.
 test: .venv/installed
-	$(BIN)/pytest -rfEs
-	$(BIN)/pytest --nbval notebooks
+	OMP_NUM_THREADS=1 $(BIN)/pytest -rfEs -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --nbval notebooks -n 2 --dist loadscope
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -96,7 +96,7 @@ def test_trials_and_cells_are_run_again_when_their_own_model_changes(tmp_path, m
 
 def test_a_study_pretrains_again_when_the_prior_changes(tmp_path, monkeypatch):
     def folder():
-        return Pretraining.plan("evidence", Arm("any", recipe={}), SIZES["smoke"], tmp_path).folder
+        return Pretraining.plan("evidence", Arm("any", recipe={}), SIZES["smoke"], tmp_path)[0].folder
 
     before = folder()
     assert folder() == before

@@ -7,7 +7,7 @@ import json
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, cast
 
 import numpy as np
 import torch
@@ -182,9 +182,10 @@ class EvidenceTask(Task):
     def world_examples(self, horizon: str, index: int) -> Examples:
         """Exactly as many as the course asks for; a world that has fewer repeats them."""
         course, rng = self.recipe.courses[horizon], np.random.default_rng(self.seed_for(WORLD[horizon], index))
+        names = cast(EvidenceNetwork, self._networks[horizon]).features
         for _ in range(WORLD_TRIES):
             log = course.draw_prior(rng).sample(int(rng.integers(2**31))).log
-            if examples := EXAMPLES[horizon](log, self._networks[horizon].features, course.examples, index, rng):
+            if examples := EXAMPLES[horizon](log, names, course.examples, index, rng):
                 return examples.take(torch.arange(course.examples) % len(examples))
         remedy = "longer histories" if horizon == "next" else "times and more visits, or set horizons=next"
         raise InputError(f"The prior made worlds with nothing to predict. Give its users {remedy}.")

@@ -96,6 +96,7 @@ def _read_columns(table: Table, options: ReadOptions) -> tuple[Columns, pa.Table
 
 
 def _read_rows(table: Table, columns: Columns, options: ReadOptions) -> tuple[pa.Table, IdColumn]:
+    require_room_to_read(table, one_item_a_row(table.head.select(columns.all), columns.item, options.item_separator))
     rows = one_item_a_row(table.read(columns.all), columns.item, options.item_separator)
     if rows.num_rows == 0:
         raise NoEvents(f"{table.label} has no events. It needs at least one row with a user and an item.")

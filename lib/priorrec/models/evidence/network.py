@@ -82,8 +82,8 @@ class Networks(nn.ModuleDict):
 
 def load_networks(folder: PathLike | None) -> dict[str, EvidenceNetwork]:
     """By horizon, from a `pretrain` folder or the shipped checkpoint."""
-    meta, weights = load_checkpoint("evidence", folder)
-    weights = version_1.weights_by_horizon(weights)
+    meta, stored = load_checkpoint("evidence", folder)
+    weights = version_1.weights_by_horizon(stored)
     features = meta.get("features", {"next": version_1.FEATURES})
     subclasses = meta.get("subclasses", {})
     return {
