@@ -20,7 +20,7 @@ MARGIN, SCALE, SETTLE_MS = 20, 1.25, 2000
 
 
 def match(visitor: Visitor) -> None:
-    visitor.choose("log", "luxury_beauty")
+    visitor.choose("target", "luxury_beauty")
     expect(visitor.page.locator(".wb-tile").first).to_contain_text("luxury_beauty")
     visitor.press("match")
     expect(visitor.page.locator(".wb-done")).to_be_visible()

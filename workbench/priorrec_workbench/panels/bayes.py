@@ -93,7 +93,7 @@ def _loss_view(settings: Settings, losses: Losses, chains: int) -> Iterator[Bloc
     means = {"MPT": mean["loss"], "Bayes limit": mean["bayes"], "Oracle": mean["oracle"]}
     yield blocks.tiles({name: (f"{value:.3f}", "nats") for name, value in means.items()} | {"Bayes gap": gap})
     yield loss_by_position(losses.by_position())
-    own = "the settings that it was pretrained on" if _prior(settings) == probe.prior else "settings that it never met"
+    own = "the settings of its pretraining" if _prior(settings) == probe.prior else "other settings than in pretraining"
     yield blocks.note(
         f"Expected cross-entropy in nats under the true chain, over {read} held-out chains, at {own}. "
         f"Pretrained on {probe.description['seen']:,} tokens."
