@@ -16,10 +16,11 @@ def empty_process(monkeypatch):
     monkeypatch.setattr("priorrec.data.memory.memory_taken", lambda: 0)
 
 
-@pytest.fixture(scope="session")
-def real_data():
+@pytest.fixture
+def real_data(monkeypatch):
     """The folder of named real logs, which are not part of the project."""
-    folder = os.environ.get("PRIORREC_DATA")
+    folder = os.environ.get("PRIORREC_DATA") or os.environ.get("PRIORREC_TEST_DATA")
     if not folder or not (Path(folder) / "beauty").exists():
         pytest.skip("set PRIORREC_DATA to a folder of real logs")
+    monkeypatch.setenv("PRIORREC_DATA", folder)
     return Path(folder)

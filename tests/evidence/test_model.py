@@ -203,3 +203,12 @@ def test_the_shipped_checkpoint_is_the_default_recipe_run_to_its_end():
 
 def test_a_real_log_beats_the_best_published_figure(real_data):
     assert ndcg(pr.read_log("lastfm"), "evidence")[0] > 0.056
+
+
+@pytest.mark.parametrize(
+    ("name", "window", "end", "floor"),
+    [("retail_customers", "14d", 1.0, 0.36), ("deskdrop", "7d", "2016-11-01 10:09:33", 0.15)],
+)
+def test_the_default_list_keeps_its_accuracy_in_service(real_data, name, window, end, floor):
+    backtest = pr.backtest(pr.read_log(name, text=False), "evidence", window, end=end)
+    assert backtest.results[0]["metrics"]["ndcg@10"] > floor

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from priorrec.models.evidence.sparse import Rows, clear, largest, new_accumulator, touch
+from priorrec.models.evidence.timeline.activity import Activity
 from priorrec.models.evidence.timeline.events import Events, fade
 from priorrec.models.evidence.timeline.peers import PeerIndex, find_peers, new_peers, overall
 from priorrec.models.evidence.timeline.query import Query
-from priorrec.models.evidence.timeline.summaries import Activity
 from priorrec.models.ranking import Eligibility
 from priorrec.parallel import kernel
 

@@ -10,12 +10,12 @@ from priorrec.models.evidence.content import Content
 from priorrec.models.evidence.sparse import Rows
 from priorrec.models.evidence.spectral import CooccurrenceGraph, leading_vectors
 from priorrec.models.evidence.statistics import Statistics, lacking_groups
+from priorrec.models.evidence.timeline.activity import Activity
 from priorrec.models.evidence.timeline.events import Events, choose_window, end_of_log
 from priorrec.models.evidence.timeline.features import FEATURES
 from priorrec.models.evidence.timeline.peers import PeerIndex, index_peers
 from priorrec.models.evidence.timeline.query import NO_CANDIDATES, Query
 from priorrec.models.evidence.timeline.shortlist import Fashion, fill_shortlist
-from priorrec.models.evidence.timeline.summaries import Activity
 from priorrec.models.ranking import Eligibility
 from priorrec.models.vectors import unit_rows
 
