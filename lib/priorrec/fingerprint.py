@@ -44,7 +44,7 @@ def fingerprint(*roots: object) -> str:
     pending = list(roots)
     own = {"priorrec", *(str(getattr(root, "__module__", "")).partition(".")[0] for root in roots if callable(root))}
     while pending:
-        value = pending.pop()
+        value = _without_wrappers(pending.pop(), own)
         if isinstance(value, LITERALS):
             digest.update(f"{value!r};".encode())
         elif id(value) in seen:
@@ -56,6 +56,17 @@ def fingerprint(*roots: object) -> str:
             digest.update(f"{len(parts)}:".encode())
             pending.extend(parts)
     return digest.hexdigest()[:DIGITS]
+
+
+def _without_wrappers(value: Any, own: set[str]) -> object:
+    """Those of a library can come and go: torch wraps an optimiser's `step` when the first one is made."""
+    while (
+        isinstance(value, FunctionType)
+        and hasattr(value, "__wrapped__")
+        and not _is_followed(value.__globals__.get("__name__", ""), own)
+    ):
+        value = value.__wrapped__
+    return value
 
 
 def _parts(value: Any, own: set[str]) -> Iterator[object]:

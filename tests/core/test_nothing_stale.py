@@ -118,3 +118,13 @@ print(making_digest(pr.evaluate, pr.make_model("markov"), log))
         for seed in "12"
     }
     assert len(printed) == 1
+
+
+def test_using_an_optimiser_does_not_change_its_fingerprint():
+    class Idle(torch.optim.Optimizer):
+        def step(self):
+            return None
+
+    before = fingerprint(Idle)
+    Idle([torch.zeros(1)], {})
+    assert fingerprint(Idle) == before
