@@ -6,8 +6,10 @@ import subprocess
 import sys
 
 import pytest
+import torch
 
 from priorrec import read_log, run_study
+from priorrec.fingerprint import fingerprint
 from priorrec.models.baselines.markov import Markov
 from priorrec.priors.markov import MarkovPrior
 from priorrec.studies.benchmark import run_benchmark
