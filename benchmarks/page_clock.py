@@ -6,7 +6,7 @@ QUIET_MS = 700
 
 # Notes the time of the last click, and of the last change to a panel, in the document or any shadow root.
 WATCH = """
-const inPanel = (node) => node && (node.classList?.contains("wb-canvas") || inPanel(node.parentNode ?? node.host));
+const inPanel = (node) => node && (node.classList?.contains("wb-card") || inPanel(node.parentNode ?? node.host));
 const observer = new MutationObserver((records) => {
     if (records.some((record) => inPanel(record.target))) window.changedAt = performance.now();
 });
