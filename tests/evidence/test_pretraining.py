@@ -98,6 +98,8 @@ def test_a_users_own_feature_is_pretrained_on_and_asked_for_by_name(tmp_path, mo
     for model in (pr.make_model(tmp_path), pr.EvidencePFN(extra_features="same parity")):
         assert "parity" in model.fit(log).explain("staple1", user="u0")["name"].tolist()
     assert "parity" not in pr.EvidencePFN().fit(log).explain("staple1", user="u0")["name"].tolist()
+    with pytest.raises(pr.InputError, match="answers only 'later'"):
+        pr.make_model(tmp_path).fit(log_of([("u", "a", None), ("u", "b", None)]))
     monkeypatch.undo()
     with pytest.raises(pr.InputError, match="'same parity', which is not defined"):
         pr.make_model(tmp_path).fit(log)

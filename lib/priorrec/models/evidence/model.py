@@ -10,6 +10,7 @@ from priorrec.data.histories import Histories
 from priorrec.data.log import Log
 from priorrec.data.memory import require_memory
 from priorrec.data.splits import Holdout
+from priorrec.errors import InputError
 from priorrec.models.base import Recommender
 from priorrec.models.evidence import version_1
 from priorrec.models.evidence.answerer import KINDS, Answerer
@@ -52,6 +53,8 @@ class EvidencePFN(Recommender):
                 self._answerers[horizon] = Answerer("timeline", later, networks["later"])
             elif "next" in networks:
                 self._answerers[horizon] = Answerer("pairs", later, networks["next"])
+        if not self._answerers:
+            raise InputError("This checkpoint answers only 'later', which needs timestamps. Use one that has 'next'.")
         first = self._answerer(valid.histories if valid else ask(self, log.histories)[0])
         if self.config.calibration != "none":
             self.notes["calibration_queries"] = first.n_examples

@@ -10,7 +10,7 @@ from priorrec.parallel import kernel
 
 VISIT_PAUSE = 0.02  # Windows. A longer pause starts a new visit.
 LATEST_SHARE = 0.05
-MOST_STRETCH = 4  # How far users' pauses may move the window from the span of the latest events, either way.
+MOST_STRETCH = 4  # How far users' pauses may lengthen the window. They may shorten it twice as far.
 STRAY_SHARE = 0.001  # So few events, far past the others, are slips of a clock.
 OLDEST = 60  # Windows. Older is no different.
 
