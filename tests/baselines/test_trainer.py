@@ -16,6 +16,7 @@ from priorrec.models.metrics import validation_ndcg
 from priorrec.models.next_item import losses
 from priorrec.models.next_item.network import NextItemNetwork
 from priorrec.models.next_item.packing import cut, pack
+from priorrec.models.next_item.sampling import sample_rivals
 from priorrec.models.next_item.stopping import Validator
 from priorrec.models.next_item.trainer import Trainer
 from small_logs import log_of, log_of_lists, ring_events
@@ -98,6 +99,47 @@ def test_gradients_equal_autograds(loss, dtype, tolerance, monkeypatch):
         each = -F.logsigmoid(logits[events, targets]) - F.logsigmoid(-logits[events, negatives])
     for found, expected in zip(gradients, torch.autograd.grad(each @ weights[:, 0], (queries, keys)), strict=True):
         torch.testing.assert_close(found.float(), expected, atol=tolerance, rtol=0)
+
+
+@pytest.mark.parametrize("count", [1, 7, 100])
+def test_sampled_rivals_give_the_softmaxs_denominator_on_average(count):
+    with seeded(0):
+        logits, in_batch = torch.rand(40), torch.rand(40) < 0.3
+        samples = [sample_rivals(in_batch, count) for _ in range(500)]
+    for places, _ in samples:
+        assert in_batch[places].sum() == in_batch.sum()
+        assert len(places) == min(40, in_batch.sum() + count)
+    estimates = [(logits[places] + offsets).exp().sum() for places, offsets in samples]
+    assert np.mean(estimates) == pytest.approx(logits.exp().sum().item(), rel=0.03)
+
+
+@pytest.mark.parametrize("name", ["sasrec", "unisrec"])
+def test_a_sampled_step_has_the_full_gradient_when_the_items_left_out_are_alike(name):
+    """Items 0 to 9 have no events, and 10 to 29 are outside the batch and have one vector."""
+    vectors = {str(item): np.eye(10)[max(item - 29, 0)].tolist() for item in range(39)}
+    events = [("u", str(item), None) for item in range(30, 39)]
+    log = log_of(events + [(f"lone{item}", str(item), None) for item in range(10, 30)], vectors)
+    numbers = log.catalog.ids.astype(int)
+
+    def position_gradient(**settings):
+        model = small(name, dropout=0, precision="fp32", clip=None, **settings)
+        with seeded(0):
+            network = model._build(log)
+        if name == "sasrec":
+            network.items.data[numbers < 30] = 0.3 * torch.arange(16) / 16
+        else:
+            network.dropout.p, network.whitenings.data = 0, network.whitenings.data[:1].repeat(8, 1, 1)
+        with seeded(0):
+            trainer = Trainer(network, log, np.flatnonzero(numbers >= 10), model.config, CPU)
+        trainer._step()
+        return network.embed.positions.grad
+
+    torch.testing.assert_close(position_gradient(sampled_items=3), position_gradient(), atol=1e-4, rtol=1e-3)
+
+
+def test_only_the_softmax_samples_items():
+    with pytest.raises(pr.InputError, match="sampled_items is for the softmax"):
+        pr.make_model("sasrec-bce", sampled_items=100)
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5, 0.7])

@@ -81,6 +81,21 @@ def hub(monkeypatch, tmp_path):
         server.shutdown()
 
 
+def test_an_encoder_published_in_float16_does_not_compute_in_it(monkeypatch):
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    shape = {"hidden_size": 4, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 4}
+    BertModel(BertConfig(vocab_size=8, **shape)).half().save_pretrained("encoder")
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "pot", "lid"]
+    BertTokenizer({word: number for number, word in enumerate(words)}).save_pretrained("encoder")
+    types, forward = set(), BertModel.forward
+    monkeypatch.setattr(
+        BertModel, "forward", lambda self, **given: types.add(str(self.dtype)) or forward(self, **given)
+    )
+    assert embed_texts(TEXTS, "encoder").shape == (3, 4)
+    assert types in ({"torch.float32"}, {"torch.bfloat16"})
+
+
 def test_embeddings_follow_the_contents_of_a_folder_and_are_cached(monkeypatch):
     for pot in (4, 8):
         save_static_encoder("encoder", pot)

@@ -1,10 +1,12 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from priorrec import InputError, evaluate, make_model, read_log
 from priorrec.studies.benchmark import run_benchmark
 from priorrec.studies.frames import benchmark_frame, slice_frame
+from priorrec.studies.tables.document import export_results
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +50,31 @@ def test_a_cell_from_another_run_is_neither_trusted_nor_overwritten(demo, tmp_pa
     with pytest.raises(InputError, match=f"{changed}.*--redo"):
         run_benchmark([log], [model], tmp_path, seeds=1 + (changed == "seeds"))
     assert path.read_bytes() == before
+
+
+def test_a_cell_from_before_a_setting_existed_stands_for_its_default(demo, tmp_path):
+    (path,) = run_benchmark([demo], ["pop"], tmp_path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"config": {}}))
+    assert run_benchmark([demo], ["pop"], tmp_path) == [path]
+    with pytest.raises(InputError, match="config"):
+        run_benchmark([demo], [make_model("pop", seed=1)], tmp_path)
+
+
+def test_a_model_with_changed_settings_does_not_pass_for_the_default(demo, tmp_path):
+    run_benchmark([part_of(demo, 200)], [make_model("ease", ridge=7), "evidence-zero"], tmp_path, text="without")
+    changed = benchmark_frame(tmp_path).groupby("label")["changed"].first().to_dict()
+    assert changed == {"ease": "ridge=7.0", "evidence-zero": ""}
+    rows = [line for line in export_results(tmp_path, metrics=["hr@1"]).splitlines() if line.startswith("|")]
+    assert [row.split()[1] for row in rows if "¶" in row] == ["ease"]
+    assert "| default | demo | ease | ridge=7.0 |" in rows
+
+
+def test_each_text_encoder_has_its_own_cell(demo, tmp_path, monkeypatch):
+    monkeypatch.setattr("priorrec.data.text.embed_texts", lambda texts, encoder: demo.catalog.vectors)
+    for encoder in ({}, {"encoder": "shop/larger"}):
+        log = replace(demo, catalog=replace(demo.catalog, vectors=None, **encoder))
+        run_benchmark([part_of(log, 200)], ["evidence-zero"], tmp_path, text="with")
+    assert set(benchmark_frame(tmp_path)["label"]) == {"evidence-zero + text", "evidence-zero + text (larger)"}
 
 
 def test_only_models_that_read_text_get_a_second_cell(demo, tmp_path):

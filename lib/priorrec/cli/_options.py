@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Changes = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a model's setting. Repeat it for more.")
 ]
+Encoder = Annotated[str | None, Option(help="A sentence-transformers model.  [default: 8-bit MiniLM-L6]")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 SeenPolicy = Annotated[
     str, Option(help="Items a user already had: removed, kept, or auto (removed if under 2% of events are repeats).")
@@ -54,7 +55,7 @@ class LogSource:
     items: Annotated[Path | None, Option(help="A file of item text: titles, brands, categories.")] = None
     vectors: Annotated[Path | None, Option(help="A file of your own item vectors, used in place of text.")] = None
     no_text: Annotated[bool, Option("--no-text", help="Give models neither text nor vectors.")] = False
-    encoder: Annotated[str | None, Option(help="A sentence-transformers model.  [default: 8-bit MiniLM-L6]")] = None
+    encoder: Encoder = None
     user_col: Annotated[str | None, Option(help="The user column: its name, or its position from 1.")] = None
     item_col: Annotated[str | None, Option(help="The item column.")] = None
     time_col: Annotated[str | None, Option(help="The time column; 'none' keeps the order of the rows.")] = None

@@ -71,7 +71,12 @@ def _open_sentence_transformer(encoder: Pretrained) -> Callable[[list[str]], np.
 
     library, device = import_extra("sentence_transformers", "text"), pick_device()
     with encoder.loading(WHAT):
-        model = library.SentenceTransformer(encoder.location, device=str(device), local_files_only=encoder.offline)
+        model = library.SentenceTransformer(
+            encoder.location,
+            device=str(device),
+            local_files_only=encoder.offline,
+            model_kwargs={"dtype": torch.float32},  # Some are published in float16, which is slow on a CPU.
+        )
     if model.max_seq_length != math.inf:  # A static encoder looks words up, so it needs no limit and no faster type.
         model.max_seq_length = min(model.max_seq_length or MAX_TOKENS, MAX_TOKENS)
         if has_fast_bfloat16(device):

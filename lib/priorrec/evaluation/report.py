@@ -113,7 +113,8 @@ def _as_html(part: str | pd.DataFrame) -> str:
 def label_of(result: Mapping[str, Any]) -> str:
     """What every table, figure and page calls a result, a stored cell or a trial."""
     backbone = str(result.get("notes", {}).get("backbone") or "")  # A stand-in must not pass for its paper's model.
-    return result["model"] + (" + text" if result["text"] else "") + (backbone and f" ({Path(backbone).name})")
+    parts = ", ".join(dict.fromkeys(filter(None, (Path(backbone).name, result.get("encoder")))))
+    return result["model"] + (" + text" if result["text"] else "") + (parts and f" ({parts})")
 
 
 def _comparison(result: dict[str, Any]) -> dict[str, str]:

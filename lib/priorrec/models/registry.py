@@ -23,6 +23,8 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "sasrec-bce": ("sasrec", {"loss": "bce", "dropout": 0.3}),
 }
 
+SHOWN_ELSEWHERE = ("checkpoint", "backbone", "device")  # In a result's label, or as its hardware.
+
 NEW = "new:"  # Before a model's name, where a folder has the same name.
 ModelSpec = str | os.PathLike[str] | Recommender | type[Recommender]
 Models = ModelSpec | Sequence[ModelSpec] | Mapping[str, ModelSpec]  # The keys of a mapping are labels.
@@ -87,6 +89,14 @@ def _name_apart(models: Sequence[Recommender]) -> None:
     for model in models:
         taken[name := model.name] += 1
         model.name = name if taken[name] == 1 else f"{name} #{taken[name]}"
+
+
+def changed_settings(model: Recommender) -> list[str]:
+    """Each setting that is not what the model's name gives, as NAME=VALUE."""
+    family, changes = VARIANTS.get(model.name, (model.family, {}))
+    usual = model.default_config.to_dict() | (changes if family == model.family else {})
+    own = {name: value for name, value in model.config.to_dict().items() if name not in SHOWN_ELSEWHERE}
+    return sorted(set(setting_texts(own)).difference(setting_texts(usual)))
 
 
 def is_saved_model(spec: ModelSpec) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from priorrec.data.catalog import DEFAULT_ENCODER
 from priorrec.data.log import Log
 from priorrec.errors import InputError, check_count, choose
 from priorrec.evaluation.evaluator import evaluate
@@ -14,7 +15,7 @@ from priorrec.evaluation.protocol import Protocol
 from priorrec.files import PathLike
 from priorrec.lookup import make_known
 from priorrec.models.base import Recommender
-from priorrec.models.registry import ModelSpec
+from priorrec.models.registry import ModelSpec, changed_settings
 from priorrec.storage import read_json
 from priorrec.studies.digests import (
     check_names,
@@ -42,9 +43,16 @@ class Cell:
     own_classes: Mapping[str, type]  # The user's, for a worker.
 
     @property
+    def encoder(self) -> str:
+        """The short name of the text encoder, if one other than the default was read."""
+        catalog = self.log.catalog
+        is_read = catalog.vectors is None and catalog.has_content
+        return Path(catalog.encoder).name if is_read and catalog.encoder != DEFAULT_ENCODER else ""
+
+    @property
     def path(self) -> Path:
-        """`FOLDER/PROTOCOL/LOG/MODEL[+text].json`; the protocol's part lists what differs from the default."""
-        text = "+text" if self.log.catalog.has_content else ""
+        """`FOLDER/PROTOCOL/LOG/MODEL[+text[+ENCODER]].json`; the protocol's part lists what is not the default."""
+        text = ("+text" if self.log.catalog.has_content else "") + (self.encoder and f"+{self.encoder}")
         parts = (changes_from_default(self.protocol) or "default", self.log.name, f"{self.model.name}{text}.json")
         return self.folder.joinpath(*map(file_name, parts))
 
@@ -65,6 +73,7 @@ class Cell:
     def differences(self) -> list[str]:
         """Where the stored file disagrees with this cell."""
         record = read_json(self.path, CELL)
+        record["config"] = portable(self.model.default_config.to_dict()) | record["config"]  # It may predate a setting.
         events = ["events"] if record["data"]["sha256"] != self.log.sha256 else []
         return events + [name for name, value in self.identity.items() if record.get(name) != value]
 
@@ -76,7 +85,8 @@ class Cell:
             name: {field: figures[field] for field in SLICE_FIELDS} for name, figures in result["slices"].items()
         }
         origin = {"making": self.code, "date": datetime.now(UTC).isoformat(), "options": self.protocol.to_dict()}
-        store(self.path, CELL, result | self.identity | origin | outcome)
+        departures = {"changed": portable(changed_settings(self.model)), "encoder": self.encoder}
+        store(self.path, CELL, result | self.identity | departures | origin | outcome)
 
     def __str__(self) -> str:
         return self.path.relative_to(self.folder).as_posix().removesuffix(".json")

@@ -26,15 +26,17 @@ ORIGIN_COLUMNS = ["hardware", "caption"]
 def benchmark_frame(folder: PathLike | None = None, *, with_outdated: bool = False) -> pd.DataFrame:
     """A row for each cell and metric. `low` and `high` bound a 95% interval over users; `std` is over seeds.
 
-    A cell is `outdated` if its log has since been measured with other events.
+    A cell is `outdated` if its log has since been measured with other events. `changed` has its settings that are not
+    the model's defaults.
     """
     rows = []
     for cell, place in _placed_cells(folder, with_outdated):
         details = {"seeds": cell["seeds"], "users": cell["protocol"]["users_scored"], "seen": cell["protocol"]["seen"]}
         details |= {f"{phase}_seconds": seconds for phase, seconds in cell["seconds"].items()}
-        details |= cell.get("lists", {}) | _origin(cell, cell["data"]) | {"epoch_limit": _epoch_limit(cell)}
+        details |= cell.get("lists", {}) | _origin(cell, cell["data"])
+        details |= {"epoch_limit": _epoch_limit(cell), "changed": " ".join(cell.get("changed", ()))}
         rows += [place | estimate | details for estimate in _estimates(cell)]
-    counts = ["std", "seeds", "users", "seen", "epoch_limit", "fit_seconds", "score_seconds", *LIST_COLUMNS]
+    counts = ["std", "seeds", "users", "seen", "epoch_limit", "changed", "fit_seconds", "score_seconds", *LIST_COLUMNS]
     return pd.DataFrame(rows, columns=CELL_COLUMNS + ESTIMATE_COLUMNS + counts + ORIGIN_COLUMNS).astype({"std": float})
 
 

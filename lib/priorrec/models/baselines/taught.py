@@ -11,6 +11,8 @@ from priorrec.data.splits import Holdout
 from priorrec.models.baselines.sasrec import SASRec
 from priorrec.models.mpt.language_model import CausalBackboneConfig, OnLanguageModel
 
+SHARED_WITH_TEACHER = ("seed", "max_length", "sampled_items", "device", "precision")
+
 
 @dataclass(frozen=True, kw_only=True)
 class TaughtConfig(CausalBackboneConfig):
@@ -26,8 +28,7 @@ class TaughtLanguageModel(OnLanguageModel):
     _teacher: SASRec  # Only while `_build` needs it.
 
     def _new_teacher(self, **settings: Any) -> SASRec:
-        shared = {name: getattr(self.config, name) for name in ("seed", "max_length", "device", "precision")}
-        return SASRec(**shared, **settings)
+        return SASRec(**{name: getattr(self.config, name) for name in SHARED_WITH_TEACHER}, **settings)
 
     def _train(self, log: Log, valid: Holdout | None, epochs: int) -> dict[str, Any]:
         # When it trains again with the validation events, the teacher too runs for the epochs that were chosen.

@@ -42,14 +42,17 @@ class UniSRecNetwork(SASRecNetwork):
         self.dropout, self.temperature = Dropout(config.adaptor_dropout), config.temperature
 
     def item_vectors(self) -> Tensor:
-        content = self.content * self.content.shape[1] ** 0.5
+        return self.made_from(self.content, self._whiten)
+
+    def _whiten(self, content: Tensor) -> Tensor:
+        content = content * content.shape[1] ** 0.5
         logits, noise = F.linear(content, self.gate).chunk(2, 1)
         if self.training:
             logits = logits + torch.randn_like(logits) * (F.softplus(noise) + LEAST_GATE_NOISE)
         # Each expert's W (x - centre), as one product for all of them.
         shifts = -(self.whitenings @ self.centres[:, :, None]).flatten()
         whitened = F.linear(self.dropout(content), self.whitenings.flatten(0, 1), shifts)
-        return (logits.softmax(1)[:, :, None] * whitened.unflatten(1, (len(self.centres), -1))).sum(1).float()
+        return (logits.softmax(1)[:, :, None] * whitened.unflatten(1, (len(self.centres), -1))).sum(1)
 
     def forward(self, batch: Packed, vectors: Tensor) -> Tensor:
         return F.normalize(super().forward(batch, vectors).float(), dim=-1) / self.temperature

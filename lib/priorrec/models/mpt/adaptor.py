@@ -85,10 +85,7 @@ class AdaptedNetwork(NextItemNetwork):
         raise NotImplementedError
 
     def item_vectors(self) -> Tensor:
-        if not self.training or self.rivals is None:
-            return self.adaptor(self.content).float()
-        adapted = self.adaptor(self.content[self.rivals]).float()  # Items without events would get no gradient.
-        return adapted.new_zeros(len(self.content), adapted.shape[1]).index_copy(0, self.rivals, adapted)
+        return self.made_from(self.content, self.adaptor)
 
     def forward(self, batch: Packed, vectors: Tensor) -> Tensor:
         """With `keys`, the cosine at a temperature of equation 4."""

@@ -13,8 +13,13 @@ MIN_CHUNK = 256
 ALIGNMENT = 8  # Tensor cores need rows of logits that are a multiple of this long.
 
 
-def softmax_gradients(queries: Tensor, keys: Tensor, targets: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
-    """Cross-entropy over all items. Logits exist one chunk at a time, and autograd never keeps or revisits them."""
+def softmax_gradients(
+    queries: Tensor, keys: Tensor, targets: Tensor, weights: Tensor, offsets: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
+    """Cross-entropy over all the keys, with `offsets` [items] added to their logits.
+
+    Logits exist one chunk at a time, and autograd never keeps or revisits them.
+    """
     n_items = len(keys)
     keys = F.pad(keys, (0, 0, 0, -n_items % ALIGNMENT))
     weighted = (queries * weights).to(queries.dtype)
@@ -26,6 +31,8 @@ def softmax_gradients(queries: Tensor, keys: Tensor, targets: Tensor, weights: T
         rows = slice(start, start + size)
         errors = torch.mm(queries[rows], keys.T, out=buffer[: len(queries) - start])
         errors[:, n_items:].fill_(-torch.inf)
+        if offsets is not None:
+            errors[:, :n_items].add_(offsets)
         torch.softmax(errors, 1, out=errors)
         errors[torch.arange(len(errors), device=errors.device), targets[rows]] -= 1
         torch.mm(errors, keys, out=for_queries[rows])

@@ -1,5 +1,6 @@
 """What the next-item trainer asks of a network."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 from torch import Tensor, nn
@@ -17,6 +18,13 @@ class NextItemNetwork(nn.Module):
     def item_vectors(self) -> Tensor:
         """[items, width], computed once a step."""
         raise NotImplementedError
+
+    def made_from(self, content: Tensor, make: Callable[[Tensor], Tensor]) -> Tensor:
+        """Item vectors from `content` [items, any width]. Those that the trainer will not read are left at zero."""
+        if not self.training or self.rivals is None:
+            return make(content).float()
+        made = make(content[self.rivals]).float()
+        return made.new_zeros(len(content), made.shape[1]).index_copy(0, self.rivals, made)
 
     def forward(self, batch: Packed, vectors: Tensor) -> Tensor:
         """[rows, length, width]: each event's query, from that event and the earlier ones of its history."""

@@ -1,5 +1,6 @@
 """Epochs of next-item prediction. The whole log sits on the device, and on a GPU each step is one CUDA graph."""
 
+import functools
 import math
 
 import numpy as np
@@ -9,9 +10,10 @@ from torch import Tensor
 from priorrec.data.log import Log
 from priorrec.devices import mixed_precision
 from priorrec.models.next_item.config import NextItemConfig
-from priorrec.models.next_item.losses import GRADIENTS
+from priorrec.models.next_item.losses import GRADIENTS, softmax_gradients
 from priorrec.models.next_item.network import NextItemNetwork
-from priorrec.models.next_item.packing import cut, pack
+from priorrec.models.next_item.packing import Packed, cut, pack
+from priorrec.models.next_item.sampling import sample_rivals
 
 MIN_STEPS_PER_EPOCH = 16
 STEPS_BEFORE_CAPTURE = 3
@@ -30,7 +32,7 @@ class Trainer:
             {"params": [p for p in self.parameters if p.ndim > 1], "weight_decay": config.weight_decay},
             {"params": [p for p in self.parameters if p.ndim <= 1], "weight_decay": 0.0},
         ]
-        self.graphed = device.type == "cuda" and network.capturable
+        self.graphed = device.type == "cuda" and network.capturable and not config.sampled_items
         self.optimizer = torch.optim.AdamW(groups, config.learning_rate, fused=True, capturable=self.graphed)
         self.averages = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.averaging_rate = 1 / max(1.0, config.averaging * self.steps_per_epoch)
@@ -45,6 +47,7 @@ class Trainer:
         targets[slots] = np.searchsorted(rivals, histories.items[np.flatnonzero(histories.steps_from_end > 0) + 1])
         self.targets = torch.from_numpy(targets).to(self.device).view_as(self.events.items)
         self.rivals = None if len(rivals) == log.n_items else torch.from_numpy(rivals).to(self.device)
+        self.n_items = log.n_items
         self.n_rows, length = len(self.targets) - 1, self.targets.shape[1]
         wanted = max(1, min(self.config.batch_tokens // length, self.n_rows // MIN_STEPS_PER_EPOCH))
         self.steps_per_epoch = math.ceil(self.n_rows / wanted)
@@ -78,18 +81,20 @@ class Trainer:
     def _step(self) -> None:
         self.optimizer.zero_grad()
         batch, targets = self.events.take(self.rows), self.targets.index_select(0, self.rows).flatten()
+        rivals, loss_gradients = self.rivals, GRADIENTS[self.config.loss]
+        if self.config.sampled_items:
+            rivals, targets, offsets = self._sample(batch, targets, self.config.sampled_items)
+            self.network.rivals, loss_gradients = rivals, functools.partial(softmax_gradients, offsets=offsets)
         with mixed_precision(self.device, self.config.precision):
             vectors = self.network.item_vectors()
             queries = self.network.queries(batch, vectors, self.slots)
             keys = self.network.keys(vectors)
             penalty = self.network.penalty(batch, queries, targets >= 0)
             dtype = torch.bfloat16 if torch.is_autocast_enabled(self.device.type) else torch.float32
-        keys = keys if self.rivals is None else keys.index_select(0, self.rivals)
+        keys = keys if rivals is None else keys.index_select(0, rivals)
         with torch.no_grad():
             used = targets[:, None] >= 0
-            gradients = GRADIENTS[self.config.loss](
-                queries.to(dtype), keys.to(dtype), targets.clamp(min=0), used / used.sum()
-            )
+            gradients = loss_gradients(queries.to(dtype), keys.to(dtype), targets.clamp(min=0), used / used.sum())
         terms = zip((queries, keys, penalty), (*gradients, None), strict=True)
         learned = {term: gradient for term, gradient in terms if term is not None and term.requires_grad}
         torch.autograd.backward(list(learned), list(learned.values()))
@@ -98,6 +103,14 @@ class Trainer:
         self.optimizer.step()
         with torch.no_grad():
             torch._foreach_lerp_(self.averages, list(self.parameters), self.averaging_rate)
+
+    def _sample(self, batch: Packed, targets: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+        """This step's rivals, the targets' places among them, and the offsets of their logits."""
+        rivals = torch.arange(self.n_items, device=self.device) if self.rivals is None else self.rivals
+        is_read = torch.zeros(self.n_items, dtype=torch.bool, device=self.device)
+        in_batch = is_read.index_fill(0, batch.items.flatten(), True)[rivals].index_fill(0, targets[targets >= 0], True)
+        places, offsets = sample_rivals(in_batch, count)
+        return rivals[places], torch.searchsorted(places, targets).where(targets >= 0, -1), offsets
 
     def _graphed_step(self) -> None:
         if self.steps_done < STEPS_BEFORE_CAPTURE:

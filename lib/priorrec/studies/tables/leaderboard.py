@@ -31,7 +31,7 @@ TARGET_SLICES = ("repeat targets", "new targets")
 
 
 def benchmark_tables(folder: PathLike | None = None, metrics: Sequence[str] = ()) -> list[Table]:
-    """A table for each protocol and metric, then one of the logs and one of the hardware."""
+    """A table for each protocol and metric, then those of changed settings, the logs and the hardware."""
     measured, slices, quoted = benchmark_frame(folder, with_outdated=True), slice_frame(folder), quoted_frame()
     tables = []
     for protocol in _ordered(measured["protocol"], list(PROTOCOLS)):
@@ -44,7 +44,7 @@ def benchmark_tables(folder: PathLike | None = None, metrics: Sequence[str] = ()
             sampled = protocol in PROTOCOLS and PROTOCOLS[protocol].negatives
             parts = parts[parts["slice"].isin(TARGET_SLICES if sampled else [])]
             tables.append(_comparison(f"{title}: {metric.upper()}", note, ours, parts, theirs))
-    return [*tables, _logs(folder), _hardware(measured), *_sources(quoted, measured)]
+    return [*tables, *_changes(measured), _logs(folder), _hardware(measured), *_sources(quoted, measured)]
 
 
 def _comparison(title: str, note: str, ours: pd.DataFrame, slices: pd.DataFrame, theirs: pd.DataFrame) -> Table:
@@ -71,6 +71,8 @@ def _comparison(title: str, note: str, ours: pd.DataFrame, slices: pd.DataFrame,
         remarks.append("‡ Measured on earlier events of the log, and not run again. The table of logs has both.")
     if limits := [f"{c.model} on {c.log}, {c.epoch_limit}" for c in ours.itertuples() if c.epoch_limit]:
         remarks.append(f"§ Training ended at a set number of epochs: {'; '.join(limits)}.")
+    if any(ours["changed"]):
+        remarks.append("¶ Not the model's defaults. The table of changed settings has them.")
     if not theirs["same_data"].all():
         remarks.append("† Quoted for another cut of the log or another protocol, so only context.")
     return Table(title, " ".join([note, *remarks]), list(columns), rows, has_figures=True)
@@ -79,13 +81,20 @@ def _comparison(title: str, note: str, ours: pd.DataFrame, slices: pd.DataFrame,
 def _measured(cells: pd.DataFrame) -> dict[str, str]:
     texts, bold = {}, leaders(cells)
     for cell in cells.itertuples():
-        text = with_spread(cell.value, cell.std) + ("§" if cell.epoch_limit else "")
+        text = with_spread(cell.value, cell.std) + ("§" if cell.epoch_limit else "") + (cell.changed and "¶")
         texts[cell.label] = f"{text}‡" if cell.outdated else Bold(text) if cell.label in bold else text
     return texts
 
 
 def _quoted_label(row: pd.Series) -> str:
     return Italic(f"{row.model}{', language model' if row.language_model else ''} (quoted: {row.source})")
+
+
+def _changes(measured: pd.DataFrame) -> Iterator[Table]:
+    cells = measured.loc[measured["changed"] != "", ["protocol", "log", "label", "changed"]].drop_duplicates()
+    if rows := cells.to_numpy().tolist():
+        note = "`priorrec benchmark` was given each with `--set`."
+        yield Table("Changed settings", note, ["protocol", "log", "model", "settings"], rows, text_columns=4)
 
 
 def _logs(folder: PathLike | None) -> Table:
@@ -123,8 +132,8 @@ def _sources(quoted: pd.DataFrame, measured: pd.DataFrame) -> Iterator[Table]:
 def _labels(cells: pd.DataFrame) -> list[str]:
     """Models without text first."""
     order = _ordered(cells["model"], _model_order())
-    places = {(cell.text, order.index(cell.model)): cell.label for cell in cells.itertuples()}
-    return [places[place] for place in sorted(places)]
+    places = {(cell.text, order.index(cell.model), cell.label) for cell in cells.itertuples()}
+    return [label for *_, label in sorted(places)]
 
 
 def _model_order() -> list[str]:

@@ -13,6 +13,7 @@ LATEX_ESCAPES = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "\n": " ", "\r": " "}
     | {"±": r"$\pm$", "†": r"$\dagger$", "‡": r"$\ddagger$", "α": r"$\alpha$", "×": r"$\times$", "§": r"\S{}"}
+    | {"¶": r"\P{}"}
 )
 # One meaning in every table, in every format and on the pages.
 LEGEND = (
