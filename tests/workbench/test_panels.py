@@ -114,6 +114,7 @@ def test_every_stored_result_can_be_drawn():
     for (protocol, log), rows in stored.groupby(["protocol", "log"]):
         view.set(protocol=protocol, benchmark_log=log)
         assert set(rows["value"]) <= set(view.figures[0].data[0].x)
+        assert all(changed in text_of(view) for changed in rows["changed"])
     view = view_with(wb.StudyPanel)
     for study in study_summaries().itertuples():
         view.set(study=study.study, study_size=study.size)

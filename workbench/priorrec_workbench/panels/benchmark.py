@@ -56,7 +56,8 @@ class BenchmarkPanel(Panel):
             f"\n{', '.join(names)}: quoted from {reference}"
             for reference, names in theirs.groupby("reference")["model"]
         )
-        yield blocks.note(f"{ours['caption'].iloc[0]}.{sources}{caveat}")
+        changes = "".join(f"\n{row.label} ran with {row.changed}." for row in ours.itertuples() if row.changed)
+        yield blocks.note(f"{ours['caption'].iloc[0]}.{changes}{sources}{caveat}")
         table = stored.pivot(index="label", columns="log", values="value").sort_values(log, ascending=False)
         cells, formats = table.rename_axis("Model").reset_index(), dict.fromkeys(table.columns, "{:.4f}")
         every_log = blocks.table(cells, strong=["Model"], name="benchmark", formats=formats)

@@ -113,6 +113,7 @@ class LanguageModel(OnLanguageModel):
 
     def _build(self, log: Log) -> LanguageNetwork:
         content, self.notes["item_vectors"] = item_vectors(log, self.config.seed)
+        self.notes["backbone"] = self.config.backbone
         return self._around_backbone(content)
 
     def _adapt(self, content: np.ndarray, backbone: Any, width: int) -> LanguageNetwork:

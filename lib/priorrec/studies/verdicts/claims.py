@@ -8,7 +8,6 @@ from priorrec.studies.declared import mpt, srpfn
 from priorrec.studies.verdicts.measures import Benchmark, Trials, bayes_gap, skew_of_logs
 from priorrec.studies.verdicts.rule import Case, Expectation
 
-LIGHT_ADAPTOR = "The stored run had a narrower adaptor than the command now uses, and the sign can depend on it."
 STAND_INS = "Far smaller backbones stand in for the rivals' own."
 
 
@@ -166,7 +165,7 @@ def mpt_claims() -> Iterator[Claim]:
 
     def sweep(text: str, where: str, study: str, arms: Sequence[str], reference: str, note: str = "") -> Claim:
         cases = [*trials.losses(study, "mpt", arms, reference)]
-        return Claim(text, where, paired, cases, f"priorrec study {study}", note=f"{note} {LIGHT_ADAPTOR}".strip())
+        return Claim(text, where, paired, cases, f"priorrec study {study}", note=note)
 
     for names, models in {"SASRec and HSTU lose": ("sasrec", "hstu"), "GRU4Rec loses": ("gru4rec",)}.items():
         yield Claim(
@@ -199,7 +198,8 @@ def mpt_claims() -> Iterator[Claim]:
         [*table.figures(own, "MPT")],
         _benchmark_command(table, "mpt", text="with"),
         "figure",
-        note="Our text encoder is smaller than the paper's, and our copy of sports has key phrases for titles.",
+        note="Our text encoder is smaller than the paper's, though sentence-t5-base did no better on beauty. Our copy "
+        "of sports has key phrases for titles.",
     )
     yield Claim(
         "It beats SASRec+",

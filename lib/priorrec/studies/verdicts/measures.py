@@ -65,9 +65,8 @@ class Benchmark:
         for log, cell, other in self._rows(self._cells, label, rival):
             theirs = [self._quoted[log, name] for name in quoted or () if (log, name) in self._quoted]
             lead = theirs[0] - theirs[1] if theirs else None
-            yield Case(
-                f"{log}, against {rival}", _estimate(cell) - _estimate(other), self._budget(cell), lead, other.value
-            )
+            name = f"{log}, against {rival}" + (other.changed and f", with {other.changed}")
+            yield Case(name, _estimate(cell) - _estimate(other), self._budget(cell), lead, other.value)
 
     def slice_leads(self, label: str, rival: str, name: str, only_log: str) -> Iterator[Case]:
         """For a hit rate, whose interval follows from the number of users."""

@@ -18,6 +18,7 @@ decide what the corrected tests of [Study results](study-results.md) leave open.
 Our networks had far less pretraining than the papers'. Quoted: SR-PFN has 168 million parameters and saw 8 million
 queries; MPT saw 10 billion tokens. Each claim gives our budget, which in a study is that of the reference arm.
 [Studies](studies.md#the-benchmark-table) says how the run of a claim's command becomes a stored result.
+Where a case names a rival's settings, give them to the command with `--set`.
 """
 
 
