@@ -81,7 +81,7 @@ def _comparison(title: str, note: str, ours: pd.DataFrame, slices: pd.DataFrame,
 def _measured(cells: pd.DataFrame) -> dict[str, str]:
     texts, bold = {}, leaders(cells)
     for cell in cells.itertuples():
-        text = with_spread(cell.value, cell.std) + ("§" if cell.epoch_limit else "") + (cell.changed and "¶")
+        text = with_spread(cell.value, cell.std) + (cell.changed and "¶") + ("§" if cell.epoch_limit else "")
         texts[cell.label] = f"{text}‡" if cell.outdated else Bold(text) if cell.label in bold else text
     return texts
 

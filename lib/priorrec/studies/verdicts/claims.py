@@ -8,6 +8,7 @@ from priorrec.studies.declared import mpt, srpfn
 from priorrec.studies.verdicts.measures import Benchmark, Trials, bayes_gap, skew_of_logs
 from priorrec.studies.verdicts.rule import Case, Expectation
 
+SMALL_LANGUAGE_MODEL = "EleutherAI/pythia-14m"
 STAND_INS = "Far smaller backbones stand in for the rivals' own."
 
 
@@ -229,9 +230,13 @@ def mpt_claims() -> Iterator[Claim]:
     yield Claim(
         "It beats a language model under the same adaptor",
         "Table 2",
-        paired,
-        [*trials.losses("mpt-backbones", "mpt", ["EleutherAI/pythia-14m"], "Markovian")],
-        "priorrec study mpt-backbones",
+        "Lead in NDCG@10; paired on scientific only",
+        [
+            *table.leads(own, "lm + text (pythia-14m)", ("MPT", "Qwen2.5")),
+            *trials.losses("mpt-backbones", "mpt", [SMALL_LANGUAGE_MODEL], "Markovian"),
+        ],
+        f"{_benchmark_command(table, 'lm', text='with')} --set backbone={SMALL_LANGUAGE_MODEL} "
+        "&& priorrec study mpt-backbones",
         obstacle="A far smaller language model stands in for Qwen2.5-7B.",
         quoted=table.quoted_leads("MPT", "Qwen2.5"),
     )
